@@ -1,9 +1,12 @@
 //! Which distribution of Kubernetes an incident is on, so that next steps use its commands.
 
 use inquest_bundles::model::{Evidence, Origin, Stream};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Distribution {
     Openshift,

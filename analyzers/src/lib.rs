@@ -20,6 +20,8 @@
 //! Nothing here does I/O, or reads the clock or the local time zone: the same input gives the same
 //! bytes. This crate is internal to `inquest`. Its items may change in any release.
 
+#![doc(hidden)]
+
 mod classes;
 mod distribution;
 mod episodes;
@@ -33,6 +35,7 @@ pub mod render;
 pub mod report;
 mod rules;
 mod scan;
+pub mod schemas;
 mod signals;
 pub mod tables;
 mod templates;

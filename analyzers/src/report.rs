@@ -6,13 +6,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use inquest_bundles::schema::Rfc3339;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The version of this JSON. Fields are only ever added to it.
 pub const SCHEMA: u32 = 1;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub schema: u32,
     pub status: Status,
@@ -45,7 +47,9 @@ pub struct Report {
     pub anonymized: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Diagnosed,
@@ -53,7 +57,9 @@ pub enum Status {
     NoFailureFound,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
     /// Something is down, and no class fits.
@@ -64,7 +70,9 @@ pub enum Reason {
     TooLittleEvidence,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Confidence {
     /// A hint. It is never the verdict.
@@ -74,11 +82,12 @@ pub enum Confidence {
 }
 
 /// A cause, or a hint at one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub class: String,
     pub confidence: Confidence,
     pub node: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub since: Option<Timestamp>,
     pub summary: String,
     pub facts: BTreeMap<String, serde_json::Value>,
@@ -92,10 +101,11 @@ pub struct Finding {
 }
 
 /// A line of the input.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Citation {
     pub file: String,
     pub line: u64,
+    #[schemars(with = "Option<Rfc3339>")]
     pub time: Option<Timestamp>,
     pub node: Option<String>,
     /// Quoted from that line, with `…` where it is cut.
@@ -107,7 +117,7 @@ pub struct Citation {
 }
 
 /// Another class that the same evidence could mean.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rival {
     pub class: String,
     pub ruled_out: bool,
@@ -116,7 +126,7 @@ pub struct Rival {
 }
 
 /// One step from a cause to what is down. A vital function that is down has no class.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Link {
     pub class: Option<String>,
     pub node: Option<String>,
@@ -124,7 +134,7 @@ pub struct Link {
 }
 
 /// Something to do. Names in the command are validated and quoted for a POSIX shell.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     pub why: String,
     pub command: Option<String>,
@@ -134,31 +144,34 @@ pub struct Step {
 }
 
 /// Records, or state, that say the same thing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Symptom {
     pub summary: String,
     pub count: u64,
     pub explained_by: Option<String>,
     pub evidence: Vec<Citation>,
     pub node: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub since: Option<Timestamp>,
     /// For an error that no rule knows: its message, less names, numbers and ids.
     pub template: Option<String>,
 }
 
 /// A fault that was over by the end of the evidence.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ended {
     pub class: String,
     pub node: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub from: Option<Timestamp>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub to: Option<Timestamp>,
     pub summary: String,
     pub evidence: Vec<Citation>,
 }
 
 /// Evidence that is missing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gap {
     pub node: Option<String>,
     pub source: String,
@@ -166,10 +179,12 @@ pub struct Gap {
 }
 
 /// A node, the span of its evidence, and its health at the end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Node {
     pub name: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub from: Option<Timestamp>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub to: Option<Timestamp>,
     pub health: BTreeMap<Function, Health>,
     /// By program, and `os` and `kernel`.
@@ -177,7 +192,9 @@ pub struct Node {
 }
 
 /// What a node cannot do without, in the order in which they come up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Function {
     Runtime,
@@ -189,7 +206,7 @@ pub enum Function {
     Bootstrap,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Health {
     Up,

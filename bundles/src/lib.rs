@@ -6,6 +6,8 @@
 //!
 //! This crate is internal to `inquest`. Its items may change in any release.
 
+#![doc(hidden)]
+
 pub mod anonymize;
 pub mod archive;
 pub mod calendar;
@@ -16,4 +18,5 @@ pub mod journal;
 mod layouts;
 pub mod model;
 pub mod redact;
+pub mod schema;
 pub mod text;

@@ -11,6 +11,7 @@
 //! This crate is internal to `inquest`. Its items may change in any release.
 
 #![cfg(target_os = "linux")]
+#![doc(hidden)]
 
 mod cgroup;
 mod collection;

@@ -14,7 +14,9 @@ mod text;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use inquest_bundles::schema::Rfc3339;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::outcome::{Grep, Outcome};
@@ -23,7 +25,7 @@ use crate::tables::inert_json;
 use crate::words;
 
 /// Incidents in groups. Serialized, it is the JSON of `fleet --format json`.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Fleet<'o> {
     schema: u32,
     /// All incidents, the unreadable ones included.
@@ -37,14 +39,14 @@ pub struct Fleet<'o> {
     outcomes: &'o [Outcome],
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Unreadable<'o> {
     input: &'o str,
     why: &'o str,
 }
 
 /// Incidents with the same status, class and fingerprint.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Group<'o> {
     status: Status,
     reason: Option<Reason>,
@@ -58,7 +60,7 @@ struct Group<'o> {
 }
 
 /// The incidents in which `--grep` matched.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Matches<'o> {
     pattern: &'o str,
     records: u64,
@@ -67,11 +69,13 @@ struct Matches<'o> {
 }
 
 /// Some of the fleet's incidents, counted.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Tally<'o> {
     count: usize,
     share: f64,
+    #[schemars(with = "Option<Rfc3339>")]
     first: Option<Timestamp>,
+    #[schemars(with = "Option<Rfc3339>")]
     last: Option<Timestamp>,
     versions: Vec<Split<'o>>,
     platforms: Vec<Split<'o>>,
@@ -81,7 +85,7 @@ struct Tally<'o> {
 }
 
 /// How many of the incidents with one version, or on one platform, are in a tally.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Split<'o> {
     value: Option<&'o str>,
     count: usize,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -10,7 +11,7 @@ use crate::report::Function;
 use crate::signals::{Peer, Writer};
 
 /// One TOML file.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RuleFile {
     #[serde(default)]
@@ -22,9 +23,10 @@ pub struct RuleFile {
 }
 
 /// A type of observation, whichever program words it.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Kind {
+    #[schemars(with = "String")]
     pub id: Spanned<String>,
     /// What it means, as a template over its captures.
     pub summary: String,
@@ -42,6 +44,7 @@ pub struct Kind {
     pub peer: Option<Peer>,
     /// The kinds that end it.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub ends_with: Vec<Spanned<String>>,
     /// The functions that are down while it goes on.
     #[serde(default)]
@@ -50,10 +53,11 @@ pub struct Kind {
     #[serde(default)]
     pub up: Vec<Function>,
     /// A regular expression: no record that matches is of this kind.
+    #[schemars(with = "Option<String>")]
     pub unless: Option<Spanned<String>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     #[default]
@@ -63,7 +67,7 @@ pub enum Role {
 }
 
 /// What ends an episode, besides a recovery or a reboot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Lasts {
     /// Silence: the program would say it again if it still held.
@@ -76,14 +80,18 @@ pub enum Lasts {
 }
 
 /// One wording of a kind.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Signal {
+    #[schemars(with = "String")]
     pub kind: Spanned<String>,
     /// Literals, of which a record must hold one. They are all searched for at once.
+    #[schemars(with = "Vec<String>")]
     pub gate: Spanned<Vec<String>>,
     /// A regular expression that the record must match too. Its named groups are the captures.
+    #[schemars(with = "Option<String>")]
     pub pattern: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
     pub unless: Option<Spanned<String>>,
     /// The writers that it applies to, besides text of unknown origin.
     #[serde(default)]
@@ -93,16 +101,19 @@ pub struct Signal {
     pub set: BTreeMap<String, String>,
     /// Lines that it must match.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub examples: Vec<Spanned<String>>,
     /// Lines that no signal of its kind may match.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub near_misses: Vec<Spanned<String>>,
 }
 
 /// A failure class: its page, what raises it, and what to do.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Class {
+    #[schemars(with = "String")]
     pub id: Spanned<String>,
     /// What it is.
     pub about: String,
@@ -114,6 +125,7 @@ pub struct Class {
     pub breaks: Vec<Function>,
     /// The classes that can follow from it.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub causes: Vec<Spanned<String>>,
     /// It can itself follow from whatever else takes one of these down.
     #[serde(default)]
@@ -139,9 +151,10 @@ pub struct Class {
 }
 
 /// A class that looks like this one.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rival {
+    #[schemars(with = "String")]
     pub class: Spanned<String>,
     /// What tells the two apart.
     pub tell: String,
@@ -151,9 +164,10 @@ pub struct Rival {
 }
 
 /// "This kind, not recovered, and not that one."
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Trigger {
+    #[schemars(with = "String")]
     pub kind: Spanned<String>,
     /// The finding's sentence, as a template over the captures.
     pub summary: String,
@@ -168,11 +182,13 @@ pub struct Trigger {
     pub from: Vec<Writer>,
     /// A regular expression for each capture that must have a certain value.
     #[serde(default, rename = "where")]
+    #[schemars(with = "BTreeMap<String, String>")]
     pub captures: BTreeMap<String, Spanned<String>>,
     /// Two captures that must not be equal.
     pub differ: Option<[String; 2]>,
     /// Kinds that must not be going on at the same node.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub unless: Vec<Spanned<String>>,
     /// The fewest records that it takes.
     #[serde(default)]
@@ -180,7 +196,7 @@ pub struct Trigger {
 }
 
 /// How much a cause means where nothing is known to be down.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Harm {
     /// Never the verdict.
@@ -195,7 +211,7 @@ pub enum Harm {
 }
 
 /// Something to do. It is left out when a fact that it names is unknown.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     pub why: String,

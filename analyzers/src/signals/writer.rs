@@ -1,10 +1,11 @@
 //! Which part of a node wrote a record.
 
 use inquest_bundles::model::{Coverage, Origin, Record, Stream};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// The same words mean a failed node from the kubelet, and nothing from a monitoring pod.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Writer {
     /// The kubelet, or a program that holds it with the whole control plane, as k3s does.

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::clean::Clean;
 use super::state::Document;
 use crate::model::{Assumption, Gap, GapKind};
+use crate::schema::Rfc3339;
 
 /// The version of the format that this program writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
@@ -18,13 +20,14 @@ pub const INDEX_FILE: &str = "index.json";
 
 const TOOL: &str = "inquest";
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Header {
     pub tool: String,
     pub format: u32,
     /// The version of the program that wrote it.
     pub version: String,
+    #[schemars(with = "Option<Rfc3339>")]
     pub created: Option<Timestamp>,
     pub anonymized: bool,
     pub options: BTreeMap<String, String>,
@@ -39,7 +42,7 @@ pub struct Identity {
     pub version: String,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Index {
     pub nodes: Vec<Node>,
@@ -49,7 +52,7 @@ pub struct Index {
     pub files: Vec<File>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Node {
     pub name: String,
@@ -59,7 +62,7 @@ pub struct Node {
 }
 
 /// How one source of the collector fared.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Source {
     pub node: String,
@@ -69,7 +72,7 @@ pub struct Source {
     pub gap: Option<GapKind>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct File {
     pub path: String,

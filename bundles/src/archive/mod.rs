@@ -28,6 +28,7 @@ mod merge;
 mod names;
 mod pack;
 mod reader;
+pub mod schemas;
 mod segment;
 mod size;
 mod stamp;

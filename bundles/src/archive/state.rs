@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::model::{Cited, Extent, Host, Listing, Place, Snapshot};
+use crate::schema::Rfc3339;
 
 /// The most of a line that a place keeps.
 const PLACE_BYTES: usize = 2000;
@@ -43,10 +45,11 @@ macro_rules! each_listing {
 }
 
 /// A file of the node, as `files.json` lists it.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StoredFile {
     pub path: String,
+    #[schemars(with = "Option<Rfc3339>")]
     pub modified: Option<Timestamp>,
     /// Where the bundle has its text.
     pub stored: String,
@@ -154,6 +157,44 @@ pub fn write_files(node: &str, files: &Listing<StoredFile>) -> Option<String> {
     };
     documents.listing("files", "files", files);
     documents.files.pop().map(|(_, file)| file.finish())
+}
+
+/// The schema of each JSON file of a node. It is one for all, because readers go by the key alone.
+pub fn schema(generator: SchemaGenerator) -> Schema {
+    let mut members = Members {
+        generator,
+        schemas: BTreeMap::new(),
+    };
+    members.add::<String>("node");
+    members.add::<Rfc3339>("taken");
+    members.add::<f64>("clock_offset");
+    members.add::<Host>("host");
+    members.add::<Listing<StoredFile>>("files");
+    let snapshot = Snapshot::default();
+    each_listing!(snapshot, members.listing, &);
+    json_schema!({
+        "$schema": members.generator.settings().meta_schema,
+        "type": "object",
+        "required": ["node"],
+        "properties": members.schemas,
+        "$defs": members.generator.definitions(),
+    })
+}
+
+struct Members {
+    generator: SchemaGenerator,
+    schemas: BTreeMap<&'static str, Schema>,
+}
+
+impl Members {
+    fn add<T: JsonSchema>(&mut self, key: &'static str) {
+        self.schemas
+            .insert(key, self.generator.subschema_for::<T>());
+    }
+
+    fn listing<T: JsonSchema>(&mut self, _file: &str, key: &'static str, _: &Listing<T>) {
+        self.add::<Listing<T>>(key);
+    }
 }
 
 /// One JSON file of a node, as it is read.

@@ -1,12 +1,14 @@
 //! Objects of the Kubernetes API, from `kubectl get` or from the API itself.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Listing, PodRef};
+use crate::schema::Rfc3339;
 
 /// What the API said of the cluster, kept with the node that asked.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ApiObjects {
     pub nodes: Listing<ApiNode>,
@@ -16,7 +18,7 @@ pub struct ApiObjects {
     pub events: Listing<Event>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ApiNode {
     pub name: String,
@@ -31,7 +33,7 @@ pub struct ApiNode {
     pub age: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ApiPod {
     pub pod: PodRef,
@@ -46,7 +48,7 @@ pub struct ApiPod {
 }
 
 /// A certificate signing request.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Csr {
     pub name: String,
@@ -58,17 +60,18 @@ pub struct Csr {
     pub age: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Lease {
     pub namespace: String,
     pub name: String,
     pub holder: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub renewed: Option<Timestamp>,
 }
 
 /// An event. Diagnosis reads its message as it reads a log record.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Event {
     pub warning: bool,
@@ -77,6 +80,7 @@ pub struct Event {
     pub object: Option<String>,
     pub message: String,
     pub count: Option<u64>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub last: Option<Timestamp>,
     /// Seconds between its first and its last occurrence.
     pub span: Option<u64>,

@@ -1,10 +1,13 @@
 //! What a certificate says. Never a key.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::schema::Rfc3339;
+
 /// A certificate's metadata. Pasted `openssl` output gives only some of it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Certificate {
     /// The file on the node; empty where unknown, or for a certificate that was served.
@@ -16,7 +19,9 @@ pub struct Certificate {
     pub issuer: String,
     /// The DNS names and addresses that it covers.
     pub names: Vec<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub not_before: Option<Timestamp>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub not_after: Option<Timestamp>,
     pub is_ca: bool,
     pub key_id: Option<String>,

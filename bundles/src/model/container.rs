@@ -1,12 +1,16 @@
 //! Runtimes, sandboxes, containers and images.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ContainerId, Pid, Port};
+use crate::schema::Rfc3339;
 
 /// A pod, by name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(default)]
 pub struct PodRef {
     /// Empty where unknown.
@@ -16,7 +20,7 @@ pub struct PodRef {
 }
 
 /// A container runtime that the node has, and whether it answered.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Runtime {
     /// `containerd`, `cri-o`, `docker`, `podman`.
@@ -33,7 +37,7 @@ pub struct Runtime {
 }
 
 /// What came of asking a runtime.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer {
     Answered,
@@ -50,13 +54,14 @@ pub enum Answer {
 }
 
 /// A pod's sandbox.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Sandbox {
     pub id: ContainerId,
     pub pod: PodRef,
     pub ready: Option<bool>,
     pub attempt: Option<u32>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub created: Option<Timestamp>,
     /// Seconds since its creation, where a table gives only "2 hours ago".
     pub age: Option<u64>,
@@ -68,7 +73,7 @@ pub struct Sandbox {
 }
 
 /// One attempt of a container.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Container {
     pub id: ContainerId,
@@ -79,10 +84,13 @@ pub struct Container {
     pub pod: Option<PodRef>,
     pub attempt: Option<u32>,
     pub image: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub created: Option<Timestamp>,
     /// Seconds since its creation, where a table gives only "2 hours ago".
     pub age: Option<u64>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub started: Option<Timestamp>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub finished: Option<Timestamp>,
     pub exit_code: Option<i32>,
     /// `Completed`, `Error`, `OOMKilled`.
@@ -97,7 +105,7 @@ pub struct Container {
 }
 
 /// What manages a container.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Engine {
     Podman,
@@ -107,7 +115,7 @@ pub enum Engine {
     Cri,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ContainerState {
     Created,
@@ -119,7 +127,7 @@ pub enum ContainerState {
 }
 
 /// An image in a runtime's store.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Image {
     pub id: String,

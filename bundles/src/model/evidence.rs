@@ -1,9 +1,11 @@
 //! What a reading gives besides the records.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
+use crate::schema::Rfc3339;
 
 /// One incident, less its logs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +19,9 @@ pub struct Evidence {
 }
 
 /// Evidence that was wanted and is not there.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(default)]
 pub struct Gap {
     pub node: Option<String>,
@@ -29,7 +33,9 @@ pub struct Gap {
 }
 
 /// Why evidence is missing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum GapKind {
     /// The node has no such thing.
@@ -47,7 +53,7 @@ pub enum GapKind {
 }
 
 /// Something that the input left open, and what the reader took it to be.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Assumption {
     /// A sentence for the user.
     pub what: String,
@@ -56,10 +62,11 @@ pub struct Assumption {
 }
 
 /// A moment at which a node's wall clock jumped against its monotonic clock.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ClockStep {
     /// The time just after the step.
+    #[schemars(with = "Rfc3339")]
     pub at: Timestamp,
     /// Negative when the clock went back.
     pub seconds: f64,

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::schema::Rfc3339;
+
 /// Facts of which a node has one each.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Host {
     /// The kernel's host name.
@@ -16,6 +19,7 @@ pub struct Host {
     pub os: Option<String>,
     pub kernel: Option<String>,
     pub architecture: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub booted: Option<Timestamp>,
     pub time_zone: Option<String>,
     pub clock_synchronized: Option<bool>,
@@ -38,7 +42,7 @@ pub struct Host {
 }
 
 /// Memory and swap, in bytes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Memory {
     pub total: u64,
@@ -48,16 +52,18 @@ pub struct Memory {
 }
 
 /// One boot that the journal has entries of.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Boot {
     pub id: String,
+    #[schemars(with = "Option<Rfc3339>")]
     pub first: Option<Timestamp>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub last: Option<Timestamp>,
 }
 
 /// A mounted file system. Sizes are in bytes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Disk {
     pub mount: String,
@@ -71,7 +77,7 @@ pub struct Disk {
 }
 
 /// The space that a folder takes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FolderSize {
     pub mount: String,
@@ -80,7 +86,7 @@ pub struct FolderSize {
 }
 
 /// Use of a kernel resource against its limit.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Limit {
     /// The sysctl that sets it: `kernel.pid_max`, `fs.file-max`, `fs.inotify.max_user_watches`,

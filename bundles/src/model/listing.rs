@@ -2,19 +2,24 @@
 
 use std::ops::{Deref, DerefMut};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Things of one kind on a node. "Not collected" and "collected, empty" differ.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "{T}Listing")]
 pub struct Listing<T> {
     #[serde(default)]
     pub extent: Extent,
-    #[serde(default = "Vec::new")]
+    #[serde(default = "Vec::<Cited<T>>::new")]
+    #[schemars(with = "Vec<T>")]
     pub items: Vec<Cited<T>>,
 }
 
 /// How much of what there was a listing holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Extent {
     #[default]

@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An address of an interface.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Address {
     pub address: IpAddr,
     pub prefix: u8,
@@ -15,7 +16,7 @@ pub struct Address {
 }
 
 /// A route of the main table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Route {
     /// With a prefix of 0, the default route.
     pub destination: IpAddr,
@@ -25,7 +26,7 @@ pub struct Route {
 }
 
 /// An entry of the ARP or NDP table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Neighbour {
     pub address: IpAddr,
     pub interface: Option<String>,

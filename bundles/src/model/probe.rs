@@ -3,12 +3,14 @@
 use std::net::IpAddr;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Certificate, Port};
+use crate::schema::Rfc3339;
 
 /// One try of one endpoint: look-up, connect, TLS, then one request with no credentials.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Probe {
     pub target: ProbeTarget,
@@ -25,13 +27,15 @@ pub struct Probe {
     /// The checks that the answer lists as failed: `etcd`.
     pub failed_checks: Vec<String>,
     /// When it was tried, by the node's clock.
+    #[schemars(with = "Option<Rfc3339>")]
     pub time: Option<Timestamp>,
     /// The `Date` that was answered.
+    #[schemars(with = "Option<Rfc3339>")]
     pub date: Option<Timestamp>,
 }
 
 /// What a probe was aimed at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProbeTarget {
     /// The endpoint in the node's own kubeconfig.
@@ -51,7 +55,7 @@ pub enum ProbeTarget {
 }
 
 /// How far a probe came.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProbeOutcome {
     NotResolved,

@@ -3,12 +3,14 @@
 use std::net::IpAddr;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ContainerId, Pid, PodRef, Port};
+use crate::schema::Rfc3339;
 
 /// A process, and what it runs in.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Process {
     pub pid: Pid,
@@ -19,6 +21,7 @@ pub struct Process {
     pub command: Option<String>,
     /// As `ps` has it: `R`, `S`, `D`, `T`, `Z`.
     pub state: Option<String>,
+    #[schemars(with = "Option<Rfc3339>")]
     pub started: Option<Timestamp>,
     /// Resident memory in bytes.
     pub memory: Option<u64>,
@@ -31,7 +34,7 @@ pub struct Process {
 }
 
 /// A socket of the host network.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Socket {
     pub protocol: Protocol,
@@ -45,7 +48,9 @@ pub struct Socket {
     pub owner: Option<Process>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
     #[default]

@@ -1,6 +1,7 @@
 //! The state of one node.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -8,6 +9,7 @@ use super::{
     Image, Limit, Listing, Neighbour, Probe, Process, Route, Runtime, Sandbox, ServiceRecord,
     Socket, Unit,
 };
+use crate::schema::Rfc3339;
 
 /// The state of one node at the moment of collection. What an input lacks is left at its default.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,10 +55,11 @@ pub struct Snapshot {
 }
 
 /// A static pod manifest, by the fields that diagnosis joins on.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Manifest {
     pub path: String,
+    #[schemars(with = "Option<Rfc3339>")]
     pub modified: Option<Timestamp>,
     pub name: Option<String>,
     pub namespace: Option<String>,

@@ -1,12 +1,14 @@
 //! systemd units, and OpenShift's records of its bootstrap services.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Pid;
+use crate::schema::Rfc3339;
 
 /// A systemd unit, in systemd's own words.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Unit {
     /// With its suffix: `kubelet.service`.
@@ -19,6 +21,7 @@ pub struct Unit {
     pub result: Option<String>,
     pub enabled: Option<bool>,
     /// When it entered this state.
+    #[schemars(with = "Option<Rfc3339>")]
     pub since: Option<Timestamp>,
     pub restarts: Option<u32>,
     pub main_pid: Option<Pid>,
@@ -26,10 +29,11 @@ pub struct Unit {
 }
 
 /// One entry of `/var/log/openshift/<service>.json`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ServiceRecord {
     pub service: String,
+    #[schemars(with = "Option<Rfc3339>")]
     pub time: Option<Timestamp>,
     /// `service start`, `stage end` and so on.
     pub phase: String,
