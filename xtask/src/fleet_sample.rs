@@ -14,6 +14,9 @@ use twox_hash::XxHash3_64;
 const PLANTED: &str = "held-port";
 const HEALTHY: &str = "healthy";
 
+pub const HELD: usize = 49;
+pub const CORRUPT: usize = 5;
+
 /// The incidents are spread over this many days.
 const DAYS: usize = 45;
 
@@ -27,10 +30,10 @@ pub struct Args {
     #[arg(long, default_value_t = 1030)]
     pub count: usize,
     /// How many of them have the held port
-    #[arg(long, default_value_t = 49)]
+    #[arg(long, default_value_t = HELD)]
     pub held: usize,
     /// How many of them are corrupt
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = CORRUPT)]
     pub corrupt: usize,
 }
 

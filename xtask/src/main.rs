@@ -1,5 +1,7 @@
 //! Chores: `cargo xtask --help`.
 
+#[cfg(target_os = "linux")]
+mod bench;
 mod dist;
 mod docs;
 mod eval;
@@ -14,6 +16,9 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Time inquest beside the tools that it replaces
+    #[cfg(target_os = "linux")]
+    Bench(bench::Args),
     /// Build the static Linux binary, target/dist/inquest
     Dist,
     /// Write the generated pages of the manual
@@ -29,6 +34,8 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        #[cfg(target_os = "linux")]
+        Chore::Bench(args) => bench::run(&args),
         Chore::Dist => dist::run(),
         Chore::Docs(args) => docs::run(&args),
         Chore::Eval(args) => eval::run(&args),

@@ -22,9 +22,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use cluster::Cluster;
-use install::Lab;
+pub use cluster::Cluster;
+pub use install::Lab;
 use node::Node;
+pub use scenarios::SOS_REPORT;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]

@@ -19,6 +19,7 @@ mod ssh;
 use anyhow::Result;
 
 use super::inquest::Trial;
+pub use other_tools::SOS_REPORT;
 
 pub struct Scenario {
     pub name: &'static str,

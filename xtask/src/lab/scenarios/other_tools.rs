@@ -13,15 +13,15 @@ pub const SCENARIOS: &[Scenario] = &[Scenario {
     run: other_tools,
 }];
 
+/// With the plugins that come nearest to our sources.
+pub const SOS_REPORT: &str = "mkdir /run/sos
+    sos report --batch --all-logs --tmp-dir /run/sos \
+        -o container_log,date,filesys,host,logs,networking,process,systemd
+    mv /run/sos/sosreport-*.tar.xz /run/sosreport.tar.xz";
+
 /// Each archive, and the script that leaves it in `/run`.
 const GATHERERS: [(&str, &str); 2] = [
-    (
-        "sosreport.tar.xz",
-        "mkdir /run/sos
-        sos report --batch --all-logs --tmp-dir /run/sos \
-            -o container_log,date,filesys,host,logs,networking,process,systemd
-        mv /run/sos/sosreport-*.tar.xz /run/sosreport.tar.xz",
-    ),
+    ("sosreport.tar.xz", SOS_REPORT),
     ("log-bundle.tar.gz", "gather.sh /run/log-bundle.tar.gz"),
 ];
 
