@@ -3,7 +3,6 @@
 mod analyze;
 mod browse;
 mod certs;
-#[cfg(target_os = "linux")]
 mod collect;
 mod explain;
 mod fleet;
@@ -31,7 +30,6 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    #[cfg(target_os = "linux")]
     Collect(collect::Args),
     Analyze(analyze::Args),
     Timeline(timeline::Args),
@@ -47,7 +45,6 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        #[cfg(target_os = "linux")]
         Command::Collect(args) => collect::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Timeline(args) => timeline::run(&args),

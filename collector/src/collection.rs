@@ -1,13 +1,12 @@
 //! One collection, from the survey of the node to the closed bundle.
 
-use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use inquest_bundles::archive::{self, Writer};
-use inquest_bundles::model::{Gap, GapKind, Snapshot, When};
+use inquest_bundles::model::{Gap, GapKind, Snapshot};
 use jiff::Timestamp;
 
 use crate::deadline::Deadline;
@@ -15,7 +14,7 @@ use crate::failure::Failure;
 use crate::join;
 use crate::node::Node;
 use crate::options::Options;
-use crate::output::Output;
+use crate::output::{Outcome, Output};
 use crate::root::Root;
 use crate::source::Stage;
 use crate::sources;
@@ -42,14 +41,6 @@ pub struct Collection {
 pub struct Plan {
     pub source: &'static str,
     pub reads: Result<Vec<String>, String>,
-}
-
-/// A bundle that was written.
-#[derive(Debug)]
-pub struct Outcome {
-    pub size: u64,
-    /// Whether a source that diagnosis depends on failed, hung, was cut or was denied.
-    pub lacks_core_source: bool,
 }
 
 impl Collection {
@@ -108,7 +99,7 @@ impl Collection {
             packing: output.packing(),
             max_size: output.limit(self.options.max_size),
             created: Some(self.began),
-            settings: settings(&self.options),
+            settings: self.options.settings(),
             ..archive::Options::default()
         };
         let (writer, output) =
@@ -199,30 +190,4 @@ fn close(writer: Writer, rest: Snapshot, reports: Vec<Report>, gaps: Vec<Gap>) -
 fn lacks_core_source(report: &Report) -> bool {
     let is_loss = |gap: &Gap| !matches!(gap.kind, GapKind::Absent | GapKind::Skipped);
     report.source.is_core && report.gaps.iter().any(is_loss)
-}
-
-/// The options that a reader of the bundle should know of.
-pub(crate) fn settings(options: &Options) -> BTreeMap<String, String> {
-    let flag = |is_set: bool| is_set.then(|| "true".to_owned());
-    let list = |names: &[String]| (!names.is_empty()).then(|| names.join(","));
-    let when = |when| match when {
-        When::At(instant) => instant.to_string(),
-        When::BeforeEnd(time) => format!("{time:?}"),
-    };
-    let all = [
-        ("root", Some(options.root.display().to_string())),
-        ("timeout", Some(format!("{:?}", options.timeout))),
-        ("max-size", options.max_size.map(|size| size.to_string())),
-        ("since", options.since.map(when)),
-        ("until", options.until.map(when)),
-        ("unit", list(&options.units)),
-        ("namespace", list(&options.namespaces)),
-        ("all-pods", flag(options.all_pods)),
-        ("no-probes", flag(!options.probes)),
-        ("probe-dependencies", flag(options.probe_dependencies)),
-        ("kubeconfig", flag(options.kubeconfig.is_some())),
-    ];
-    let set = all.into_iter();
-    set.filter_map(|(name, value)| Some((name.to_owned(), value?)))
-        .collect()
 }

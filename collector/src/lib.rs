@@ -8,35 +8,58 @@
 //! Nothing here changes the node: files are opened for reading, all through one root, and the
 //! only thing written is the [`Output`].
 //!
+//! Only Linux can be read. Other systems get [`remote`], which collects Linux nodes over SSH.
+//!
 //! This crate is internal to `inquest`. Its items may change in any release.
 
-#![cfg(target_os = "linux")]
 #![doc(hidden)]
+// `remote` alone uses only part of `deadline` and `failure`.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-mod cgroup;
-mod collection;
-mod dbus;
 mod deadline;
-mod environment;
 mod failure;
-mod join;
-mod kubeconfig;
-mod kubelet;
-mod net;
-mod node;
 mod options;
 mod output;
-mod process_table;
-mod program;
 pub mod remote;
+
+#[cfg(target_os = "linux")]
+mod cgroup;
+#[cfg(target_os = "linux")]
+mod collection;
+#[cfg(target_os = "linux")]
+mod dbus;
+#[cfg(target_os = "linux")]
+mod environment;
+#[cfg(target_os = "linux")]
+mod join;
+#[cfg(target_os = "linux")]
+mod kubeconfig;
+#[cfg(target_os = "linux")]
+mod kubelet;
+#[cfg(target_os = "linux")]
+mod net;
+#[cfg(target_os = "linux")]
+mod node;
+#[cfg(target_os = "linux")]
+mod process_table;
+#[cfg(target_os = "linux")]
+mod program;
+#[cfg(target_os = "linux")]
 mod root;
+#[cfg(target_os = "linux")]
 mod runtime;
+#[cfg(target_os = "linux")]
 mod source;
+#[cfg(target_os = "linux")]
 mod sources;
+#[cfg(target_os = "linux")]
 mod stage;
+#[cfg(target_os = "linux")]
 mod window;
 
-pub use collection::{Collection, Outcome, Plan};
+#[cfg(target_os = "linux")]
+pub use collection::{Collection, Plan};
 pub use options::Options;
-pub use output::Output;
+pub use output::{Outcome, Output};
+#[cfg(target_os = "linux")]
 pub use stage::Event;

@@ -1,24 +1,22 @@
 //! `inquest collect`.
 
 mod closing;
+#[cfg(target_os = "linux")]
+mod local;
+#[cfg(target_os = "linux")]
 mod progress;
 mod remote;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::Context;
-use inquest_analyzers::terminal::inert;
 use inquest_bundles::archive::parse_size;
 use inquest_bundles::model::{When, parse_duration};
-use inquest_collector::{Collection, Options, Outcome, Output};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
-use self::progress::Progress;
+use inquest_collector::{Options, Outcome, Output};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Snapshot this node into a bundle, and name the cause
 #[derive(clap::Args)]
@@ -97,23 +95,19 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if !args.remote.hosts.is_empty() {
         return remote::run(args, &stop);
     }
-    let collection = Collection::begin(args.options(), Arc::clone(&stop))?;
-    if args.dry_run {
-        print_plan(&collection)?;
-        return Ok(ExitCode::SUCCESS);
+    local::run(args, &stop)
+}
+
+#[cfg(not(target_os = "linux"))]
+mod local {
+    use super::{Args, AtomicBool, ExitCode};
+
+    pub fn run(_: &Args, _: &AtomicBool) -> anyhow::Result<ExitCode> {
+        anyhow::bail!(
+            "only Linux can be collected; to collect nodes from this machine, \
+             add --ssh USER@HOST and --node-binary FILE, a Linux build of inquest"
+        )
     }
-    let output = args.open_output(&collection.name())?;
-    let path = output.path().map(PathBuf::from);
-
-    let mut progress = Progress::new();
-    let outcome = collection.write(output, &mut |event| progress.show(event));
-    progress.finish();
-    let outcome = outcome.with_context(|| match &path {
-        Some(path) => format!("cannot finish {}", path.display()),
-        None => "cannot finish the bundle".to_owned(),
-    })?;
-
-    Ok(args.conclude(path.as_deref(), &outcome, &stop))
 }
 
 impl Args {
@@ -152,24 +146,9 @@ impl Args {
 fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
     let stop = Arc::<AtomicBool>::default();
     signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, Arc::clone(&stop))?;
-    }
+    signal_hook::flag::register(SIGINT, Arc::clone(&stop))?;
+    signal_hook::flag::register(SIGTERM, Arc::clone(&stop))?;
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&stop))?;
     Ok(stop)
-}
-
-fn print_plan(collection: &Collection) -> std::io::Result<()> {
-    let mut out = anstream::stdout().lock();
-    for plan in collection.plan() {
-        match plan.reads {
-            Ok(reads) => {
-                writeln!(out, "{}", plan.source)?;
-                reads
-                    .iter()
-                    .try_for_each(|it| writeln!(out, "  {}", inert(it)))?;
-            }
-            Err(why) => writeln!(out, "{}: nothing ({})", plan.source, inert(&why))?,
-        }
-    }
-    Ok(())
 }

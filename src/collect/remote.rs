@@ -37,7 +37,8 @@ pub struct Args {
     #[arg(long, requires = "hosts")]
     discover: bool,
 
-    /// Send this build to the nodes of its architecture; may be repeated [default: this program]
+    /// Send this Linux build to the nodes of its architecture; may be repeated [default: this
+    /// program, on Linux]
     #[arg(long = "node-binary", value_name = "FILE", requires = "hosts")]
     binaries: Vec<PathBuf>,
 }

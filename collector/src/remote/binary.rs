@@ -12,10 +12,15 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// Those that the user named, and then this program.
+    /// Those that the user named, and then this program if it is for Linux.
     pub fn load_all(named: &[PathBuf]) -> io::Result<Vec<Binary>> {
-        let own = Path::new("/proc/self/exe");
-        let paths = named.iter().map(PathBuf::as_path).chain([own]);
+        let own = cfg!(target_os = "linux").then_some(Path::new("/proc/self/exe"));
+        if named.is_empty() && own.is_none() {
+            let why = "the nodes cannot run this build of inquest; \
+                       name a Linux build for their architecture with --node-binary FILE";
+            return Err(io::Error::new(ErrorKind::InvalidInput, why));
+        }
+        let paths = named.iter().map(PathBuf::as_path).chain(own);
         let load = |path: &Path| {
             Binary::load(path).map_err(|error| {
                 io::Error::new(error.kind(), format!("{}: {error}", path.display()))

@@ -9,7 +9,6 @@ use inquest_bundles::model::{Gap, Record, Snapshot, Stream};
 use jiff::Timestamp;
 
 use super::Cluster;
-use crate::collection::settings;
 use crate::options::Options;
 use crate::output::Output;
 
@@ -50,7 +49,7 @@ impl Bundle {
             packing: self.output.packing(),
             max_size: self.limit(),
             created: Some(self.began),
-            settings: settings(&self.options),
+            settings: self.options.settings(),
             ..archive::Options::default()
         };
         let writer = Writer::new(self.output.stream()?, options)?;

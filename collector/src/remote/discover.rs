@@ -78,3 +78,33 @@ fn vrrp_peers(text: &str) -> impl Iterator<Item = &str> {
         .flat_map(|line| line.split([' ', '\t', '{']))
         .filter(|word| word.parse::<IpAddr>().is_ok())
 }
+
+#[cfg(test)]
+mod tests {
+    use inquest_bundles::model::{ApiNode, Listing, NodeFile};
+
+    use super::*;
+
+    #[test]
+    fn each_node_of_the_api_is_found_once_by_its_first_address() {
+        let node = |name: &str, addresses: &[&str]| ApiNode {
+            name: name.to_owned(),
+            addresses: addresses.iter().map(|&it| it.to_owned()).collect(),
+            ..ApiNode::default()
+        };
+        let mut first = Snapshot::named("m0");
+        first.api.nodes = Listing::whole([
+            node("m0", &["192.0.2.1"]),
+            node("m1", &["192.0.2.2", "m1.example"]),
+            node("named", &["192.0.2.3"]),
+            node("w0", &[]),
+        ]);
+        first.files = Listing::whole([NodeFile {
+            text: "https://192.0.2.1:2380,https://m1.example:2380,https://192.0.2.3:2380".into(),
+            ..NodeFile::default()
+        }]);
+        let found = peers(&first, BTreeSet::from(["named".to_owned()]));
+        let names: Vec<_> = found.iter().map(|peer| &peer.name).collect();
+        assert_eq!(names, ["192.0.2.2", "w0"]);
+    }
+}

@@ -31,9 +31,8 @@ pub use self::ssh::Ssh;
 use self::trouble::Step;
 pub use self::trouble::Trouble;
 use self::visit::Visit;
-use crate::collection::Outcome;
 use crate::options::Options;
-use crate::output::Output;
+use crate::output::{Outcome, Output};
 
 /// By default sshd, as on a jump host, starts to drop logins when ten are under way.
 const AT_ONCE: usize = 8;
@@ -44,7 +43,7 @@ pub struct Cluster {
     pub ssh: Ssh,
     /// Whether to go on to the nodes that the first one tells of.
     pub discover: bool,
-    /// Builds to send in preference to this program.
+    /// Builds to send in preference to this program, which will do only if it is for Linux.
     pub binaries: Vec<PathBuf>,
     /// What each node is asked for. Paths are the node's.
     pub options: Options,

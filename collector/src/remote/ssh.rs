@@ -75,8 +75,21 @@ impl Ssh {
     /// `-J` would not do: ssh does not offer the keys of `-i` to a jump host.
     fn proxy(&self, first: &Host) -> String {
         let options = [self.options(first), self.jump()].concat();
-        let options = shell::words(&options).replace('%', "%%");
-        let first = shell::word(first.as_str());
-        format!("ProxyCommand=ssh {options} -W '[%h]:%p' -- {first}")
+        let options: Vec<_> = (options.iter())
+            .map(|it| proxy_word(&it.to_string_lossy()).replace('%', "%%"))
+            .collect();
+        let (target, first) = (proxy_word("[%h]:%p"), proxy_word(first.as_str()));
+        format!(
+            "ProxyCommand=ssh {} -W {target} -- {first}",
+            options.join(" ")
+        )
+    }
+}
+
+/// Windows has no shell for a ProxyCommand. It knows only double quotes, which no path there holds.
+fn proxy_word(text: &str) -> String {
+    match cfg!(windows) {
+        true => format!("\"{text}\""),
+        false => shell::word(text),
     }
 }

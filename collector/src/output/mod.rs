@@ -1,22 +1,20 @@
 //! Where a bundle goes: a new private file that leaves room on its disk, or a stream.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, IsTerminal};
-use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use inquest_bundles::archive::Packing;
-use rustix::fs::{Access, CWD, RenameFlags};
-use rustix::io::Errno;
 
 use crate::deadline::Deadline;
 
 /// With less than this free, a disk counts as full.
 const LEAST_FREE: u64 = 8 << 20;
-/// Where to look for room. The last two are in memory.
-const OTHER_PLACES: &[&str] = &["/var/tmp", "/tmp", "/home", "/root", "/run", "/dev/shm"];
 const TIME_TO_OPEN: Duration = Duration::from_secs(3);
 
 /// An open output. A file is named `….partial` until it is [kept](Output::keep).
@@ -26,6 +24,14 @@ pub struct Output {
     path: Option<PathBuf>,
     /// Half of what its disk had free.
     room: Option<u64>,
+}
+
+/// A bundle that was written.
+#[derive(Debug)]
+pub struct Outcome {
+    pub size: u64,
+    /// Whether a source that diagnosis depends on failed, hung, was cut or was denied.
+    pub lacks_core_source: bool,
 }
 
 impl Output {
@@ -70,15 +76,8 @@ impl Output {
 
     /// Gives a closed bundle its final name.
     pub fn keep(self) -> io::Result<()> {
-        let Some(path) = self.path else {
-            return Ok(());
-        };
-        let partial = partial(&path);
-        match rustix::fs::renameat_with(CWD, &partial, CWD, &path, RenameFlags::NOREPLACE) {
-            // NFS, for one, does not know the flag.
-            Err(Errno::INVAL | Errno::NOSYS) if !path.exists() => fs::rename(&partial, &path),
-            result => Ok(result?),
-        }
+        self.path
+            .map_or(Ok(()), |path| system::rename(&partial(&path), &path))
     }
 
     /// Removes a file that holds no evidence yet.
@@ -92,8 +91,7 @@ impl Output {
             let why = "a bundle is not written to a terminal; redirect it, or name a file with -o";
             return Err(io::Error::other(why));
         }
-        let file = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        Ok(Output::streaming(file))
+        system::standard_output().map(Output::streaming)
     }
 
     fn streaming(file: File) -> Output {
@@ -106,7 +104,7 @@ impl Output {
 
     fn create(path: PathBuf) -> io::Result<Output> {
         let kind = fs::metadata(&path).map(|metadata| metadata.file_type());
-        if kind.is_ok_and(|kind| kind.is_fifo() || kind.is_char_device()) {
+        if kind.is_ok_and(system::is_stream) {
             return Ok(Output::streaming(
                 OpenOptions::new().write(true).open(path)?,
             ));
@@ -117,18 +115,13 @@ impl Output {
                 return Err(io::Error::new(ErrorKind::AlreadyExists, why));
             }
         }
-        let free = free(folder_of(&path))?;
+        let free = system::free(folder_of(&path))?;
         if free < LEAST_FREE {
             let why = format!("its disk is full ({} KB free)", free >> 10);
             return Err(io::Error::new(ErrorKind::StorageFull, why));
         }
-        let mut private = OpenOptions::new();
         Ok(Output {
-            file: private
-                .write(true)
-                .create_new(true)
-                .mode(0o600)
-                .open(partial)?,
+            file: system::create_private(&partial)?,
             path: Some(path),
             room: Some(free / 2),
         })
@@ -146,35 +139,19 @@ fn folder_of(path: &Path) -> &Path {
     parent.unwrap_or(Path::new("."))
 }
 
-/// The bytes that anyone may use, so without those reserved for root.
-fn free(folder: &Path) -> io::Result<u64> {
-    let space = rustix::fs::statvfs(folder)?;
-    if space.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY) {
-        return Err(Errno::ROFS.into());
-    }
-    // A file system that states no size, such as ramfs, sets no limit either.
-    let blocks = if space.f_blocks == 0 {
-        u64::MAX
-    } else {
-        space.f_bavail
-    };
-    Ok(blocks.saturating_mul(space.f_frsize))
-}
-
 fn advice(path: &Path) -> String {
     const STREAM: &str =
         "stream it with -o -, as in: ssh NODE sudo inquest collect -o - > bundle.tar.zst";
-    let roomy = OTHER_PLACES.iter().find_map(|&place| {
+    let roomy = system::OTHER_PLACES.iter().find_map(|&place| {
+        let place = Path::new(place);
         let look = move || {
-            rustix::fs::access(place, Access::WRITE_OK).ok()?;
-            free(Path::new(place))
-                .ok()
-                .filter(|&free| free >= 2 * LEAST_FREE)
+            let free = system::free(place).ok()?;
+            (system::is_writable(place) && free >= 2 * LEAST_FREE).then_some(free)
         };
         let free = Deadline::after(Duration::from_millis(300))
             .run(look)
             .ok()??;
-        Some((Path::new(place), free))
+        Some((place, free))
     });
     match roomy {
         Some((place, free)) => {
