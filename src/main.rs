@@ -6,6 +6,8 @@ mod certs;
 mod collect;
 mod explain;
 mod fleet;
+#[cfg(target_os = "linux")]
+mod idle;
 mod inputs;
 mod logs;
 mod pods;
@@ -41,6 +43,8 @@ enum Command {
     Share(share::Args),
     Fleet(fleet::Args),
     Explain(explain::Args),
+    #[cfg(target_os = "linux")]
+    Idle(idle::Args),
 }
 
 fn main() -> ExitCode {
@@ -56,6 +60,8 @@ fn main() -> ExitCode {
         Command::Share(args) => share::run(&args),
         Command::Fleet(args) => fleet::run(&args),
         Command::Explain(args) => explain::run(&args),
+        #[cfg(target_os = "linux")]
+        Command::Idle(args) => idle::run(&args),
     };
     match result {
         Ok(code) => code,
