@@ -59,6 +59,8 @@ mod window;
 
 #[cfg(target_os = "linux")]
 pub use collection::{Collection, Plan};
+#[cfg(target_os = "linux")]
+pub use net::resolver::look_up;
 pub use options::Options;
 pub use output::{Outcome, Output};
 #[cfg(target_os = "linux")]

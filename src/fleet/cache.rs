@@ -7,6 +7,8 @@ use inquest_analyzers::fleet::Outcome;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
+use super::entries::Entry;
+
 pub struct Cache {
     folder: PathBuf,
     settings: String,
@@ -37,13 +39,17 @@ impl Cache {
         })
     }
 
-    pub fn slot(&self, input: &Path) -> Option<Slot> {
-        let input = input.canonicalize().ok()?;
+    pub fn slot(&self, entry: &Entry) -> Option<Slot> {
+        let (input, stamp) = match &entry.object {
+            Some(object) => (object.identity(), object.stamp()?),
+            None => {
+                let path = entry.name.canonicalize().ok()?;
+                (path.to_string_lossy().into_owned(), stamp_of(&path)?)
+            }
+        };
         Some(Slot {
-            file: self
-                .folder
-                .join(hash(&[&self.settings, &input.to_string_lossy()])),
-            stamp: hash(&[&self.program, &stamp_of(&input)?]),
+            file: self.folder.join(hash(&[&self.settings, &input])),
+            stamp: hash(&[&self.program, &stamp]),
         })
     }
 }

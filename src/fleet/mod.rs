@@ -2,10 +2,11 @@
 
 mod cache;
 mod entries;
+mod s3;
 mod shard;
 mod work;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
@@ -13,6 +14,7 @@ use inquest_analyzers::fleet::{Fleet, Outcome};
 use regex::Regex;
 
 use self::cache::Cache;
+use self::s3::{Object, Target};
 use self::shard::Shard;
 use self::work::Examiner;
 use crate::inputs::ReadArgs;
@@ -26,18 +28,21 @@ Examples:
   inquest fleet ci-failures/ --grep 'Waiting for port' --format html -o fleet.html
   inquest fleet ci-failures/ --shard 0/8 -o results/0.jsonl
   inquest fleet results/
+  inquest fleet s3://ci/bundles/ -o s3://ci/fleet.html --format html
+
+The AWS_ variables say how to reach an object store.
 
 Exit code: 0 when done, 1 if --fail-on matched, and 2 if no incident can be read.")]
 pub struct Args {
-    /// A folder, in which each entry is one incident or a result to merge
-    #[arg(value_name = "DIR", required = true)]
+    /// A folder or s3:// prefix, in which each entry is one incident or a result to merge
+    #[arg(value_name = "DIR|URL", required = true)]
     places: Vec<PathBuf>,
 
     /// The form of the result [default: text, or jsonl with --shard]
     #[arg(long, value_enum)]
     format: Option<Format>,
 
-    /// Write the result to this file
+    /// Write the result to this file or s3:// URL
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
@@ -92,9 +97,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         output.is_none_or(|output| args.places.iter().all(|it| !entries::is_same(it, output))),
         "-o names an input"
     );
+    let target = output.map(open_target).transpose()?.flatten();
     let mut entries = entries::list(&args.places, output)?;
     let fleet_size = args.shard.map(|_| entries.len());
-    entries.retain(|entry| args.shard.is_none_or(|shard| shard.takes(entry)));
+    entries.retain(|entry| args.shard.is_none_or(|shard| shard.takes(&entry.name)));
 
     let (options, grep) = (args.read.options(), args.grep.as_ref());
     let settings = format!(
@@ -115,6 +121,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let found = work::in_parallel(&entries, jobs.map_or(1, usize::from), |it| {
         examiner.examine(it)
     });
+    let mut objects = entries.iter().filter_map(|entry| entry.object.as_ref());
+    objects
+        .try_for_each(Object::check_store)
+        .context("the run is not complete")?;
     let (outcomes, missing) = shard::merge(found, grep, fleet_size)?;
 
     let fleet = Fleet::new(&outcomes, missing);
@@ -127,7 +137,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Format::Csv => fleet.csv(),
         Format::Html => fleet.html(),
     };
-    write(output, &text)?;
+    match output {
+        None => crate::analyze::print(&text)?,
+        Some(path) => write(path, target, &text).with_context(|| entries::shown(path))?,
+    }
 
     // A shard may well have nothing to read, and must not be tried again for that.
     let is_read = outcomes.iter().any(|it| it.status.is_some());
@@ -136,10 +149,16 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(outcomes.iter().any(fails))))
 }
 
-fn write(output: Option<&std::path::Path>, text: &str) -> anyhow::Result<()> {
-    let Some(path) = output else {
-        return crate::analyze::print(text);
-    };
+/// Comes before the work, so that a bad URL costs no time.
+fn open_target(output: &Path) -> anyhow::Result<Option<Target>> {
+    let target = s3::as_url(output).map(Target::open).transpose();
+    target.with_context(|| entries::shown(output))
+}
+
+fn write(path: &Path, target: Option<Target>, text: &str) -> anyhow::Result<()> {
     let text = anstream::adapter::strip_str(text).to_string();
-    std::fs::write(path, text).with_context(|| path.display().to_string())
+    match target {
+        Some(target) => target.write(text),
+        None => Ok(std::fs::write(path, text)?),
+    }
 }

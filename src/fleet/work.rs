@@ -1,7 +1,7 @@
 //! Analyzes the entries on all cores. Whatever goes wrong with one stays with that one.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -14,6 +14,8 @@ use inquest_bundles::model::{Record, Sink, Stream};
 use regex::Regex;
 
 use super::cache::{Cache, Slot};
+use super::entries::Entry;
+use super::s3::Object;
 use super::shard::{self, Found};
 
 /// What a main thread has, so that what `analyze` can read, `fleet` can too.
@@ -27,15 +29,17 @@ pub struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
-    pub fn examine(&self, entry: &Path) -> anyhow::Result<Found> {
+    pub fn examine(&self, entry: &Entry) -> anyhow::Result<Found> {
         let slot = self.cache.as_ref().and_then(|cache| cache.slot(entry));
         if let Some(outcome) = slot.as_ref().and_then(Slot::get) {
             return Ok(incident(entry, outcome));
         }
-        if let Some(rows) = shard::read_results(entry)? {
+        let copy = entry.object.as_ref().map(Object::download).transpose()?;
+        let path = copy.as_ref().map_or(&entry.name, |(path, _folder)| path);
+        if let Some(rows) = shard::read_results(path)? {
             return Ok(Found::Results(rows));
         }
-        let outcome = self.analyze(entry)?;
+        let outcome = self.analyze(path)?;
         if let Some(slot) = slot {
             slot.put(&outcome);
         }
@@ -70,9 +74,9 @@ impl Examiner<'_> {
 
 /// What each entry gives, in their order. One that fails or panics is unreadable.
 pub fn in_parallel(
-    entries: &[PathBuf],
+    entries: &[Entry],
     jobs: usize,
-    examine: impl Fn(&Path) -> anyhow::Result<Found> + Sync,
+    examine: impl Fn(&Entry) -> anyhow::Result<Found> + Sync,
 ) -> Vec<Found> {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len}, {eta} left");
     let bar = ProgressBar::new(entries.len() as u64)
@@ -106,7 +110,7 @@ pub fn in_parallel(
     found.into_iter().map(|(_, found)| found).collect()
 }
 
-fn guarded(entry: &Path, examine: impl Fn(&Path) -> anyhow::Result<Found>) -> Found {
+fn guarded(entry: &Entry, examine: impl Fn(&Entry) -> anyhow::Result<Found>) -> Found {
     let why = match catch_unwind(AssertUnwindSafe(|| examine(entry))) {
         Ok(Ok(found)) => return found,
         Ok(Err(error)) => format!("{error:#}"),
@@ -115,8 +119,8 @@ fn guarded(entry: &Path, examine: impl Fn(&Path) -> anyhow::Result<Found>) -> Fo
     incident(entry, Outcome::unreadable(&why))
 }
 
-fn incident(entry: &Path, outcome: Outcome) -> Found {
-    Found::Incident(outcome.named(&entry.to_string_lossy()).into())
+fn incident(entry: &Entry, outcome: Outcome) -> Found {
+    Found::Incident(outcome.named(&entry.name.to_string_lossy()).into())
 }
 
 #[cfg(test)]
@@ -125,9 +129,9 @@ mod tests {
 
     #[test]
     fn an_entry_that_panics_is_listed_and_stops_nothing() {
-        let entries = ["a", "b", "c", "d"].map(PathBuf::from);
+        let entries = ["a", "b", "c", "d"].map(|name| Path::new(name).to_owned().into());
         let found = in_parallel(&entries, 2, |entry| {
-            assert_ne!(entry, Path::new("b"));
+            assert_ne!(entry.name, Path::new("b"));
             Ok(Found::Results(Vec::new()))
         });
         let [

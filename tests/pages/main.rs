@@ -5,6 +5,8 @@ mod browser;
 mod fleet;
 #[cfg(unix)]
 mod in_chromium;
+mod s3;
+mod store;
 
 use std::fmt::Write;
 use std::path::Path;

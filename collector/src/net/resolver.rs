@@ -5,6 +5,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::path::Path;
 use std::time::Duration;
 
 use crate::deadline::{self, Deadline};
@@ -95,6 +96,12 @@ impl Resolver {
         };
         self.hosts.lines().filter_map(address).collect()
     }
+}
+
+/// The addresses of a name on this machine.
+pub fn look_up(name: &str) -> io::Result<Vec<IpAddr>> {
+    let resolver = Resolver::of(&Root::open(Path::new("/"))?);
+    resolver.resolve(name, &Deadline::after(Duration::from_secs(4)))
 }
 
 /// The addresses that one server knows for a name; none if it says that there is no such name.
