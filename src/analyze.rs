@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::inputs::{self, ReadArgs};
+use crate::plugin;
 use crate::rules::{RuleArgs, check_fail_on};
 
 /// Name the cause of a failure, with its evidence and the next step
@@ -92,7 +93,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
     let report = incident.report(baseline.as_ref());
     let text = match args.format {
-        Format::Text => render::text(&report),
+        Format::Text => render::text(&plugin::in_report(report.clone())),
         Format::Markdown => render::markdown(&report),
         Format::Html => {
             let mut page = render::HtmlPage::new(&incident, &report);

@@ -10,6 +10,10 @@ use crate::rules::RuleArgs;
 
 /// List the failure classes, or describe one
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  inquest explain
+  inquest explain certificate-expired")]
 pub struct Args {
     /// A class, as a report names it
     class: Option<String>,

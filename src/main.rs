@@ -4,12 +4,15 @@ mod analyze;
 mod browse;
 mod certs;
 mod collect;
+mod completions;
 mod explain;
 mod fleet;
 #[cfg(target_os = "linux")]
 mod idle;
 mod inputs;
 mod logs;
+mod man;
+mod plugin;
 mod pods;
 mod ports;
 mod ps;
@@ -20,11 +23,27 @@ mod timeline;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-/// Snapshots a broken Kubernetes or OpenShift node, and names the cause offline.
+/// Snapshots a broken Kubernetes or OpenShift node, and names the cause offline
+///
+/// `collect` only reads the node, needs no API server, and writes one bundle. `analyze` reads that
+/// bundle, another tool's, or pasted logs, and names the failure with its evidence and the next
+/// step. Keys, tokens and passwords are removed from bundles and reports.
 #[derive(Parser)]
-#[command(name = "inquest", version)]
+#[command(
+    name = "inquest",
+    version,
+    after_help = "\
+Examples:
+  sudo inquest collect
+  inquest analyze bundle-*.tar.zst
+  journalctl -u kubelet | inquest analyze -
+  inquest share bundle-*.tar.zst
+
+Exit code: 0 when done, and 2 for bad usage or if nothing could be done. `analyze` gives 1 if a
+failure is named or the evidence is inconclusive; `fleet --fail-on` and `collect --strict` can too."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -45,10 +64,14 @@ enum Command {
     Explain(explain::Args),
     #[cfg(target_os = "linux")]
     Idle(idle::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let matches = plugin::in_help(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
         Command::Collect(args) => collect::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Timeline(args) => timeline::run(&args),
@@ -62,12 +85,15 @@ fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args),
         #[cfg(target_os = "linux")]
         Command::Idle(args) => idle::run(&args),
+        Command::Completions(args) => completions::run(&args),
+        Command::Man(args) => man::run(&args),
     };
     match result {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(anstream::stderr(), "inquest: {error:#}");
+            let message = plugin::in_text(&format!("{error:#}"));
+            let _ = writeln!(anstream::stderr(), "inquest: {message}");
             ExitCode::from(2)
         }
     }

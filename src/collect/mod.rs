@@ -20,6 +20,15 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Snapshot this node into a bundle, and name the cause
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sudo inquest collect
+  sudo inquest collect --since 2h --max-size 20M -o node.tar.zst
+  inquest collect --root /host
+  inquest collect --ssh core@master-0 --discover
+
+Exit code: 0 if a bundle was written, whatever its gaps; 1 with --strict if it lacks a node or a core
+source; and 2 if none could be written.")]
 pub struct Args {
     /// Where to write the bundle, or - for standard output [default: bundle-NODE-TIME.tar.zst]
     #[arg(short, long, value_name = "FILE")]

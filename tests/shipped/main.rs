@@ -1,6 +1,11 @@
 //! What ships beside the commands: schemas, help, man pages, completions and the plugin names.
 
+mod help;
+#[cfg(unix)]
+mod plugin;
 mod schemas;
+
+use assert_cmd::Command;
 
 const EXAMPLE: &str = "examples/held-port.tar.zst";
 
@@ -8,4 +13,10 @@ const EXAMPLE: &str = "examples/held-port.tar.zst";
 fn skip(why: &str) {
     assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "{why}");
     eprintln!("skipped: {why}");
+}
+
+/// What a command prints to standard output and error.
+fn printed_by(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
