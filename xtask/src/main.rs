@@ -19,8 +19,8 @@ enum Chore {
     /// Time inquest beside the tools that it replaces
     #[cfg(target_os = "linux")]
     Bench(bench::Args),
-    /// Build the static Linux binary, target/dist/inquest
-    Dist,
+    /// Build the static binary, target/dist/inquest, and its tarball, .deb and .rpm
+    Dist(dist::Args),
     /// Write the generated pages of the manual
     Docs(docs::Args),
     /// Score the analyzer on a folder of labelled cases
@@ -36,7 +36,7 @@ fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         #[cfg(target_os = "linux")]
         Chore::Bench(args) => bench::run(&args),
-        Chore::Dist => dist::run(),
+        Chore::Dist(args) => dist::run(&args),
         Chore::Docs(args) => docs::run(&args),
         Chore::Eval(args) => eval::run(&args),
         Chore::FleetSample(args) => fleet_sample::run(&args),
