@@ -26,7 +26,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     inquest.build();
     fs::create_dir_all(&args.folder).with_context(|| args.folder.display().to_string())?;
     for command in inquest.get_subcommands().chain([&inquest]) {
-        let man = Man::new(command.clone())
+        // The synopsis that the generator makes by itself leaves out the options' values.
+        let usage = command.clone().render_usage().to_string();
+        let usage = usage.trim_start_matches("Usage: ").to_owned();
+        let man = Man::new(command.clone().override_usage(usage))
             .title(
                 command
                     .get_display_name()

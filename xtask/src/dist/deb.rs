@@ -8,8 +8,6 @@ use super::contents::{Contents, DOCS, Entry, ZSH_COMPLETIONS};
 use super::{Artifact, DESCRIPTION, Release, SUMMARY, VERSION};
 
 const COPYRIGHT: &str = "\
-Copyright The inquest developers
-
 inquest is licensed under the Apache License, Version 2.0, which is in
 /usr/share/common-licenses/Apache-2.0.
 
@@ -22,6 +20,10 @@ const OVERRIDES: &str = "\
 # The same file is sent to nodes of any distribution, so it can depend on no library.
 inquest: statically-linked-binary
 inquest: embedded-library
+# Only the unit runs it.
+inquest: no-manual-page [usr/libexec/inquest-watch]
+# The package is not part of Debian.
+inquest: initial-upload-closes-no-bugs
 ";
 
 pub fn package(release: &Release<'_>, architecture: &str) -> Result<Artifact> {
@@ -75,14 +77,17 @@ pub fn package(release: &Release<'_>, architecture: &str) -> Result<Artifact> {
 /// The files, where and as Debian's policy wants them.
 fn contents(release: &Release<'_>, version: &str) -> Result<Contents> {
     let mut contents = release.contents.under("/usr", release.target)?;
-    let date = Timestamp::from_second(release.time.into())?.strftime("%a, %d %b %Y %T +0000");
+    let time = Timestamp::from_second(release.time.into())?;
+    let date = time.strftime("%a, %d %b %Y %T +0000");
+    let year = time.strftime("%Y");
+    let copyright = format!("Copyright {year} The inquest developers\n\n{COPYRIGHT}");
     let changelog = format!(
         "inquest ({version}) unstable; urgency=medium\n\n  * Release {VERSION}.\n\n -- {}  {date}\n",
         release.maintainer
     );
     contents.0.remove(&format!("{DOCS}/LICENSE"));
     for (path, bytes) in [
-        (format!("{DOCS}/copyright"), COPYRIGHT.into()),
+        (format!("{DOCS}/copyright"), copyright.into()),
         (
             format!("{DOCS}/changelog.Debian.gz"),
             gzip(changelog.as_bytes())?,

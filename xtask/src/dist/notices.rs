@@ -103,7 +103,7 @@ fn licence_texts(folder: &Path) -> Result<Vec<String>> {
         let starts = ["LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE"];
         if entry.file_type().is_file()
             && starts.iter().any(|start| name.starts_with(start))
-            && !name.ends_with(".RS")
+            && ![".RS", ".SH"].iter().any(|code| name.ends_with(code))
         {
             let text = String::from_utf8_lossy(&fs::read(entry.path())?).replace('\r', "");
             // zstd offers the GPL as its other choice, and xz has it for scripts that are not built.
