@@ -9,12 +9,13 @@ use inquest_bundles::archive::{self, Writer};
 use inquest_bundles::model::{Gap, GapKind, Snapshot};
 use jiff::Timestamp;
 
-use crate::deadline::Deadline;
+use crate::deadline::{self, Deadline};
 use crate::failure::Failure;
 use crate::join;
 use crate::node::Node;
 use crate::options::Options;
 use crate::output::{Outcome, Output};
+use crate::pulse::Pulse;
 use crate::root::Root;
 use crate::source::Stage;
 use crate::sources;
@@ -22,6 +23,9 @@ use crate::stage::{Event, Report, Runner};
 
 /// The longest that a step gets which is quick on any working disk.
 const QUICK: Duration = Duration::from_secs(5);
+/// How long past the timeout a node that starves us may take to let us close the bundle.
+const OVERTIME: Duration = Duration::from_secs(60);
+const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// Low, yet not so low that a busy node starves us. The kernel derives the I/O priority from it.
 const NICENESS: i32 = 10;
 
@@ -35,6 +39,8 @@ pub struct Collection {
     reading: Deadline,
     /// When the bundle must be closed. A signal does not bring this forward.
     closing: Deadline,
+    overtime: Deadline,
+    pulse: Pulse,
 }
 
 /// What one source would read, or why it would not.
@@ -51,10 +57,11 @@ impl Collection {
         }
         let began = Timestamp::now();
         let closing = Deadline::after(options.timeout);
+        let overtime = Deadline::after(options.timeout.saturating_add(OVERTIME));
         let reading = Deadline::stoppable(options.timeout - QUICK.min(options.timeout / 5), stop);
 
         let place = options.root.clone();
-        let root = closing.within(QUICK).run(move || Root::open(&place));
+        let root = Deadline::after(QUICK).run(move || Root::open(&place));
         let root = root.map_err(io::Error::other).flatten().map_err(|error| {
             io::Error::new(error.kind(), format!("{}: {error}", options.root.display()))
         })?;
@@ -67,6 +74,8 @@ impl Collection {
             began,
             reading,
             closing,
+            overtime,
+            pulse: Pulse::default(),
         })
     }
 
@@ -102,11 +111,11 @@ impl Collection {
             settings: self.options.settings(),
             ..archive::Options::default()
         };
-        let (writer, output) =
-            self.in_time(move || match Writer::new(output.stream()?, options) {
-                Ok(writer) => Ok((writer, output)),
-                Err(error) => output.discard().and(Err(error)),
-            })?;
+        let stream = self.pulse.watch(output.stream()?);
+        let (writer, output) = self.in_time(move || match Writer::new(stream, options) {
+            Ok(writer) => Ok((writer, output)),
+            Err(error) => output.discard().and(Err(error)),
+        })?;
         for gap in &self.survey_gaps {
             let (source, gaps) = (&gap.source, std::slice::from_ref(gap));
             watch(Event::Finished { source, gaps });
@@ -134,10 +143,10 @@ impl Collection {
 
         let reports = runner.reports;
         let lacks_core_source = reports.iter().any(lacks_core_source);
-        let gaps = self.survey_gaps.clone();
+        let (gaps, pulse) = (self.survey_gaps.clone(), self.pulse.clone());
         let size = self.in_time(move || {
             let size = close(writer, rest, reports, gaps)?;
-            output.keep()?;
+            pulse.during(|| output.keep())?;
             Ok(size)
         })?;
         Ok(Outcome {
@@ -146,19 +155,24 @@ impl Collection {
         })
     }
 
-    /// The output may hang too: a pipe that nobody reads, or a dead mount.
+    /// The output may hang too: a pipe that nobody reads, or a dead mount. Only then is the bundle
+    /// given up at the timeout. With too little CPU, a late bundle is better than none.
     fn in_time<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        self.closing
-            .run(work)
-            .map_err(|failure| match failure.kind {
-                GapKind::TimedOut => {
-                    io::Error::new(ErrorKind::TimedOut, "not written within --timeout")
-                }
-                _ => io::Error::other(failure),
-            })?
+        let result = deadline::start(work);
+        loop {
+            match Deadline::after(LOOK_EVERY).receive(&result) {
+                Ok(result) => return result,
+                Err(failure) if failure.kind == GapKind::TimedOut => {}
+                Err(failure) => return Err(io::Error::other(failure)),
+            }
+            if self.closing.has_passed() && self.pulse.is_stuck() || self.overtime.has_passed() {
+                let why = "not written within --timeout";
+                return Err(io::Error::new(ErrorKind::TimedOut, why));
+            }
+        }
     }
 }
 

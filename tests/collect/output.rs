@@ -109,6 +109,18 @@ fn sigterm_closes_a_valid_bundle() {
     assert!(bundle.gaps.iter().all(|gap| gap.source != "bundle"));
 }
 
+/// As on a node that starves the collector of CPU.
+#[test]
+fn a_bundle_is_closed_even_when_no_time_is_left() {
+    let node = Node::dead();
+    let output = Command::new(env!("CARGO_BIN_EXE_inquest"))
+        .args(["collect", "--timeout", "1ms", "-o", "-", "--root"])
+        .arg(node.outside("root"))
+        .output();
+    let bundle = Bundle::of(output.unwrap());
+    assert!(bundle.gaps.iter().all(|gap| gap.source != "bundle"));
+}
+
 #[test]
 fn a_node_called_localhost_gets_a_name_of_its_own() {
     let node = Node::dead();
