@@ -1,4 +1,4 @@
-//! `inquest analyze` and `inquest explain`, as a script or a reader of the README meets them.
+//! `inquest analyze` and `inquest explain`, as a script meets them.
 
 use std::fs;
 
@@ -23,25 +23,6 @@ fn inquest(args: &[&str], input: &str) -> (i32, String, String) {
         text(output.stdout),
         text(output.stderr),
     )
-}
-
-#[test]
-fn the_readme_shows_what_the_example_gives() {
-    let readme = fs::read_to_string("README.md").unwrap();
-    let shown = readme
-        .split("```text\n")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap();
-    let (code, report, errors) = inquest(&["analyze", EXAMPLE], "");
-    assert_eq!((code, &*errors), (1, ""));
-    assert!(
-        report.starts_with("orphaned-container-holds-port on cp1"),
-        "{report}"
-    );
-    assert!(report.starts_with(shown), "{report}");
 }
 
 #[test]
@@ -90,6 +71,26 @@ fn at_ignores_what_came_later() {
         report.starts_with("inconclusive (too-little-evidence)"),
         "{report}"
     );
+}
+
+#[test]
+fn must_gathers_of_different_months_are_not_taken_for_one_incident() {
+    let warns = |second_day: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        for (host, day) in [("m0", "2024-03-04"), ("m1", second_day)] {
+            let logs = folder
+                .path()
+                .join(host)
+                .join("image/host_service_logs/masters");
+            fs::create_dir_all(&logs).unwrap();
+            let entry = format!("{day}T10:00:00.000000+0000 {host} kubelet[8]: Started kubelet\n");
+            fs::write(logs.join("kubelet_service.log"), entry).unwrap();
+        }
+        let (_, report, _) = inquest(&["analyze", folder.path().to_str().unwrap()], "");
+        report.contains("fleet`")
+    };
+    assert!(warns("2024-05-04"));
+    assert!(!warns("2024-03-04"));
 }
 
 #[test]

@@ -91,12 +91,23 @@ fn several_incidents(incident: &Incident<'_>) -> Option<String> {
         .max()
         .zip(moments().min())
         .map_or(0.0, |(a, b)| a.duration_since(b).as_secs_f64());
-    let why = match strangers {
-        true => "share no certificate authority".to_owned(),
-        false if apart > DAY => format!("were collected {} apart", words::duration(apart)),
-        false => return None,
+    let why = if strangers {
+        "share no certificate authority".to_owned()
+    } else if apart > DAY {
+        format!("were collected {} apart", words::duration(apart))
+    } else {
+        let between = time_between_logs(incident).filter(|&between| between > DAY)?;
+        format!("have logs that lie {} apart", words::duration(between))
     };
     Some(format!(
         "These nodes {why}, so they may not be one incident. For many incidents, use `inquest fleet`."
     ))
+}
+
+/// The seconds from the end of one node's whole logs to the start of another's.
+fn time_between_logs(incident: &Incident<'_>) -> Option<f64> {
+    let whole = || incident.nodes.values().filter(|it| !it.covered.is_empty());
+    let start = whole().filter_map(|it| it.first.as_ref()?.dated()).max()?;
+    let end = whole().filter_map(|it| it.last.as_ref()?.dated()).min()?;
+    Some(start.duration_since(end).as_secs_f64())
 }

@@ -68,13 +68,11 @@ fn read(context: &Context) -> Result<()> {
             };
             let count = counts.entry(socket.state.clone()).or_default();
             *count += 1;
-            if *count
-                <= if socket.is_listening() {
-                    MAX_LISTENERS
-                } else {
-                    MAX_OF_A_STATE
-                }
-            {
+            let most = match socket.is_listening() {
+                true => MAX_LISTENERS,
+                false => MAX_OF_A_STATE,
+            };
+            if *count <= most {
                 found.push((socket, inode));
             } else if socket.is_listening() {
                 extent = Extent::Partial;
@@ -83,16 +81,12 @@ fn read(context: &Context) -> Result<()> {
     }
     let total: usize = counts.values().sum();
     if total > found.len() {
+        let listed = format!("{} of {total} sockets are listed", found.len());
         // A busy node has thousands of connections, and diagnosis needs only a sample of them.
-        let kind = if extent == Extent::Whole {
-            GapKind::Skipped
-        } else {
-            GapKind::Cut
-        };
-        context.gap(Failure::new(
-            kind,
-            format!("{} of {total} sockets are listed", found.len()),
-        ));
+        context.gap(match extent {
+            Extent::Whole => Failure::skipped(format!("{listed}, among them all that listen")),
+            _ => Failure::cut(listed),
+        });
     }
     found.sort_by_key(|(socket, _)| (!socket.is_listening(), socket.protocol, socket.port));
     let (sockets, inodes): (Vec<_>, Vec<_>) = found.into_iter().unzip();

@@ -93,7 +93,8 @@ pub fn run(args: Args) -> Result<()> {
         } => Node::find(&cluster, &node)?.upload(&from, &to),
         Action::Ps => {
             for dir in host::folders(&install::clusters_dir())? {
-                let nodes: Vec<_> = host::folders(&dir)?.iter().map(host::name_of).collect();
+                let nodes = host::folders(&dir)?.into_iter().flat_map(Node::at);
+                let nodes: Vec<_> = nodes.map(|node| node.name).collect();
                 println!("{}: {}", host::name_of(&dir), nodes.join(" "));
             }
             Ok(())

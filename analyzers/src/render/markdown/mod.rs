@@ -2,6 +2,8 @@
 
 mod escape;
 
+use std::collections::BTreeSet;
+
 use self::escape::{block, code, prose};
 use super::phrases::{self, times};
 use crate::quote;
@@ -206,6 +208,8 @@ impl Page {
 
 /// Three lines for each citation: what we read in it, the quote, and its place.
 fn quotes(cited: &[(&str, &Citation)]) -> Vec<String> {
+    let day = |citation: &Citation| Some(citation.time?.strftime("%F ").to_string());
+    let days = BTreeSet::from_iter(cited.iter().filter_map(|(_, it)| day(it)));
     let lines = cited.iter().flat_map(|(summary, it)| {
         let node = it
             .node
@@ -214,7 +218,8 @@ fn quotes(cited: &[(&str, &Citation)]) -> Vec<String> {
             .unwrap_or_default();
         [
             format!(
-                "{}  {node}{}{}",
+                "{}{}  {node}{}{}",
+                day(it).filter(|_| days.len() > 1).unwrap_or_default(),
                 phrases::clock(it.time),
                 quote::cut(summary, 300),
                 times(it.count)
@@ -283,6 +288,15 @@ mod tests {
             assert!(shown.contains("stand-ins") && shown.contains("word:7"));
             assert!(folded.contains("And 8 more"), "{folded}");
         }
+    }
+
+    #[test]
+    fn evidence_of_several_days_has_dates() {
+        let mut report = report("word", 2);
+        assert!(!markdown(&report).contains("\n2024-03-01 09:30:00"));
+        report.verdict.as_mut().unwrap().evidence[1].time = "2024-03-02T08:00:00Z".parse().ok();
+        let text = markdown(&report);
+        assert!(text.contains("\n2024-03-01 09:30:00") && text.contains("\n2024-03-02 08:00:00"));
     }
 
     #[test]
