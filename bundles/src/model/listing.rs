@@ -29,6 +29,17 @@ pub enum Extent {
     Whole,
 }
 
+impl Extent {
+    /// Of a listing that was collected.
+    pub fn whole_if(is_whole: bool) -> Extent {
+        if is_whole {
+            Extent::Whole
+        } else {
+            Extent::Partial
+        }
+    }
+}
+
 /// A value, and the place in the input that shows it. Only the value is ever written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -139,11 +139,7 @@ fn add(context: &Context, json: String) -> Result<()> {
     let has_more = list.metadata["continue"]
         .as_str()
         .is_some_and(|it| !it.is_empty());
-    let extent = if has_more {
-        Extent::Partial
-    } else {
-        Extent::Whole
-    };
+    let extent = Extent::whole_if(!has_more);
     if list.kind == "LeaseList" {
         let list: Value = serde_json::from_str(&json).map_err(Failure::cut)?;
         let leases = list["items"]

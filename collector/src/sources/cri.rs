@@ -76,14 +76,7 @@ fn read(context: &Context) -> Result<()> {
                 if installs.len() == 1 || is_named {
                     add_forgotten(context, install, &mut inventory);
                 }
-                (
-                    inventory,
-                    if has_own {
-                        Extent::Partial
-                    } else {
-                        Extent::Whole
-                    },
-                )
+                (inventory, Extent::whole_if(!has_own))
             }
             Err(refusal) => {
                 context.gap(gap(context, install, refusal));

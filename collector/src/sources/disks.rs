@@ -79,11 +79,7 @@ fn read(context: &Context) -> Result<()> {
         }
         listing.items.push(disk.into());
     }
-    listing.extent = if is_all {
-        Extent::Whole
-    } else {
-        Extent::Partial
-    };
+    listing.extent = Extent::whole_if(is_all);
     context.update(|snapshot| snapshot.disks = listing);
     Ok(())
 }

@@ -124,11 +124,7 @@ fn read(context: &Context) -> Result<()> {
             manifests.push(manifest);
         }
     }
-    let extent = if context.has_gaps() {
-        Extent::Partial
-    } else {
-        Extent::Whole
-    };
+    let extent = Extent::whole_if(!context.has_gaps());
     context.update(|snapshot| {
         snapshot.manifests = Listing {
             extent,

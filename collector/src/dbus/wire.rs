@@ -1,12 +1,7 @@
-//! As much of D-Bus as it takes to ask systemd for its units: calls whose arguments are strings.
+//! D-Bus messages as bytes.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::net::UnixStream;
-use std::path::Path;
-
-use crate::deadline::Deadline;
-use crate::failure::{Failure, Result};
-
+/// The part of a message that tells its size.
+pub(super) const HEAD: usize = 16;
 const MAX_MESSAGE: usize = 8 << 20;
 const METHOD_CALL: u8 = 1;
 const METHOD_RETURN: u8 = 2;
@@ -54,80 +49,7 @@ pub(crate) struct Call<'a> {
     pub arguments: &'a [&'a str],
 }
 
-pub(crate) struct Connection {
-    stream: BufReader<UnixStream>,
-    deadline: Deadline,
-    serial: u32,
-}
-
-impl Connection {
-    /// Connects straight to a peer, as `systemctl` does when it is root.
-    pub fn to_peer(socket: &Path, deadline: &Deadline) -> Result<Connection> {
-        let mut stream = UnixStream::connect(socket)?;
-        stream.set_read_timeout(Some(deadline.timeout()))?;
-        let user = rustix::process::geteuid().as_raw().to_string();
-        let user: String = user.bytes().map(|byte| format!("{byte:02x}")).collect();
-        // systemd can overlook a call that arrives together with BEGIN, so the first one waits.
-        stream.write_all(format!("\0AUTH EXTERNAL {user}\r\nBEGIN\r\n").as_bytes())?;
-        let mut stream = BufReader::new(stream);
-        let mut answer = String::new();
-        stream.by_ref().take(200).read_line(&mut answer)?;
-        if !answer.starts_with("OK ") {
-            return Err(Failure::failed("D-Bus refused us"));
-        }
-        Ok(Connection {
-            stream,
-            deadline: deadline.clone(),
-            serial: 0,
-        })
-    }
-
-    pub fn to_bus(socket: &Path, deadline: &Deadline) -> Result<Connection> {
-        let mut connection = Connection::to_peer(socket, deadline)?;
-        connection.call(&Call {
-            destination: "org.freedesktop.DBus",
-            path: "/org/freedesktop/DBus",
-            interface: "org.freedesktop.DBus",
-            member: "Hello",
-            arguments: &[],
-        })?;
-        Ok(connection)
-    }
-
-    /// The first value of the reply.
-    pub fn call(&mut self, call: &Call<'_>) -> Result<Value> {
-        self.serial += 1;
-        self.stream
-            .get_mut()
-            .write_all(&encode(call, self.serial))?;
-        loop {
-            self.deadline.check()?;
-            let timeout = Some(self.deadline.timeout());
-            self.stream.get_ref().set_read_timeout(timeout)?;
-            let message = self.receive()?;
-            let reply = decode(&message).ok_or(Failure::failed("a malformed D-Bus message"))?;
-            // What else arrives is signals.
-            if reply.answers == Some(self.serial.into()) {
-                return reply.value.map_err(Failure::failed);
-            }
-        }
-    }
-
-    fn receive(&mut self) -> Result<Vec<u8>> {
-        let mut message = vec![0; 16];
-        self.stream.read_exact(&mut message)?;
-        let length_at = |at| Decoder::new(&message, at).length().unwrap_or(MAX_MESSAGE);
-        let size = (16 + length_at(12)).next_multiple_of(8) + length_at(4);
-        if size > MAX_MESSAGE {
-            return Err(Failure::cut("a D-Bus message is too large"));
-        }
-        message.resize(size, 0);
-        self.stream.read_exact(&mut message[16..])?;
-        Ok(message)
-    }
-}
-
-fn encode(call: &Call<'_>, serial: u32) -> Vec<u8> {
+pub(super) fn encode(call: &Call<'_>, serial: u32) -> Vec<u8> {
     let align = |bytes: &mut Vec<u8>, to| bytes.resize(bytes.len().next_multiple_of(to), 0);
     let push_text = |bytes: &mut Vec<u8>, text: &str| {
         align(bytes, 4);
@@ -162,12 +84,19 @@ fn encode(call: &Call<'_>, serial: u32) -> Vec<u8> {
     message
 }
 
-struct Reply {
-    answers: Option<u64>,
-    value: Result<Value, String>,
+pub(super) struct Reply {
+    pub answers: Option<u64>,
+    pub value: Result<Value, String>,
 }
 
-fn decode(message: &[u8]) -> Option<Reply> {
+/// The size of the message that begins with `head`, unless it is too large.
+pub(super) fn size(head: &[u8]) -> Option<usize> {
+    let length_at = |at| Decoder::new(head, at).length();
+    let size = (HEAD + length_at(12)?).next_multiple_of(8) + length_at(4)?;
+    (size <= MAX_MESSAGE).then_some(size)
+}
+
+pub(super) fn decode(message: &[u8]) -> Option<Reply> {
     let mut decoder = Decoder::new(message, 12);
     let fields = decoder.value(b"a(yv)", 0)?;
     let field = |code: u8| {

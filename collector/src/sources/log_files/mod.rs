@@ -1,12 +1,12 @@
 //! Logs in plain files: of nodes without journald, of k3s and RKE2, and of OpenShift's bootstrap.
 
+mod audit;
+
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
 
 use inquest_bundles::calendar::Calendar;
-use inquest_bundles::model::{ContainerLog, Coverage, Origin, Record, Stream, Time};
+use inquest_bundles::model::{ContainerLog, Coverage, Origin, Record, Stream};
 use inquest_bundles::text::{self, Reading};
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::journal;
@@ -47,12 +47,11 @@ const PROGRAM_LOGS: &[(&str, &str)] = &[
 /// Where there is a journal, these repeat it.
 const SYSLOGS: &[&str] = &["/var/log/messages", "/var/log/syslog"];
 const BOOTSTRAP: &str = "/var/log/bootstrap-control-plane";
-const AUDIT: &str = "/var/log/audit/audit.log";
 
 fn plan(node: &Node, _: &Options) -> Result<Vec<String>> {
     let logs = logs(journal::exists(&node.root));
     let paths = logs.iter().map(|(path, _)| path.as_str());
-    present(node, paths.chain([BOOTSTRAP, AUDIT]))
+    present(node, paths.chain([BOOTSTRAP, audit::LOG]))
 }
 
 fn logs(has_journal: bool) -> Vec<(String, Origin)> {
@@ -125,7 +124,7 @@ fn read(context: &Context) -> Result<()> {
             )
         })?;
     }
-    denials(context, window)
+    audit::copy_denials(context, window)
 }
 
 /// A log, after the one before it: `NAME.1`, or else the last `NAME-DATE`.
@@ -157,50 +156,4 @@ fn calendar(node: &Node, path: &str) -> Calendar {
     let zone = zone.and_then(|rules| TimeZone::tzif(&name, &rules).ok());
     calendar.learn_zone(&node.name, zone.unwrap_or(TimeZone::UTC));
     calendar
-}
-
-/// SELinux's denials. The rest of the audit log holds commands and keystrokes, and is left out.
-fn denials(context: &Context, window: Window) -> Result<()> {
-    let Some(file) = context.optional(context.promptly(AUDIT, Root::file)) else {
-        return Ok(());
-    };
-    let log = context.writer.log(
-        &context.node.name,
-        Origin::Journal {
-            unit: Some("auditd.service".into()),
-        },
-    );
-    window.copy(
-        context,
-        log,
-        vec![(AUDIT.to_owned(), file)],
-        |file, keep| {
-            let mut lines = BufReader::new(file);
-            let mut line = Vec::new();
-            while lines.by_ref().take(16 << 10).read_until(b'\n', &mut line)? > 0 {
-                let text = String::from_utf8_lossy(&line);
-                // What follows this mark is auditd's own addition.
-                let text = text.split('\x1d').next().unwrap_or_default().trim_end();
-                if text.contains("type=AVC ") && text.contains(" denied ") {
-                    keep(&Record {
-                        time: audit_time(text),
-                        program: Some("audit"),
-                        text,
-                        ..Record::default()
-                    });
-                }
-                line.clear();
-            }
-            Ok(())
-        },
-    )
-}
-
-/// From `msg=audit(1623718032.123:456)`.
-fn audit_time(line: &str) -> Option<Time> {
-    let (stamp, _) = line.split_once("msg=audit(")?.1.split_once(':')?;
-    let milliseconds = stamp.replace('.', "").parse().ok()?;
-    Timestamp::from_millisecond(milliseconds)
-        .ok()
-        .map(Time::exact)
 }

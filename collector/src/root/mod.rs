@@ -4,20 +4,19 @@
 //! inside the root even if it changes meanwhile. (`openat2` does this, but needs Linux 5.6.) Only
 //! regular files are opened: a FIFO would block, and opening a device can act on it.
 
+mod folder;
+
 use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::OwnedFd;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use jiff::Timestamp;
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat, StatVfs};
+use rustix::fs::{FileType, Stat};
 use rustix::io::Errno;
 
+pub(crate) use self::folder::Folder;
 use crate::failure::{Failure, Result};
 
-/// The most that is read of a file into memory.
-const MAX_FILE: u64 = 4 << 20;
 /// The most names that are taken from one folder.
 const MAX_NAMES: usize = 100_000;
 /// The kernel's own limit on the symlinks in a path.
@@ -31,29 +30,10 @@ pub(crate) struct Root {
     place: PathBuf,
 }
 
-/// A folder of the node. Its own methods follow no symlink.
-#[derive(Clone, Debug)]
-pub(crate) struct Folder {
-    fd: Arc<OwnedFd>,
-    /// As on the node, with no slash at the end.
-    path: String,
-}
-
-/// A name in a folder.
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub name: String,
-    pub kind: FileType,
-}
-
 impl Root {
     pub fn open(place: &Path) -> io::Result<Root> {
-        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         Ok(Root {
-            top: Folder {
-                fd: Arc::new(fs::open(place, flags, Mode::empty())?),
-                path: String::new(),
-            },
+            top: Folder::top(place)?,
             place: std::path::absolute(place)?,
         })
     }
@@ -74,13 +54,12 @@ impl Root {
                 continue;
             }
             let here = behind.last().unwrap_or(&self.top);
-            match fs::readlinkat(&here.fd, &name, Vec::new()) {
+            match here.target_of(&name) {
                 Ok(_) if links == MAX_LINKS => {
                     return Err(Failure::failed("a loop of symlinks").of(path));
                 }
                 Ok(target) => {
                     links += 1;
-                    let target = target.to_string_lossy();
                     if target.starts_with('/') {
                         behind.clear();
                     }
@@ -169,109 +148,6 @@ fn walk(folder: Result<Folder>, path: &str, depth: usize, found: &mut Vec<Result
     }
 }
 
-impl Folder {
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    pub fn path_of(&self, name: &str) -> String {
-        match name {
-            "." => self.path.clone(),
-            _ => format!("{}/{name}", self.path),
-        }
-    }
-
-    /// What it holds, in order of name.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut entries: Vec<Entry> = self.scan()?.take(MAX_NAMES).collect();
-        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        Ok(entries)
-    }
-
-    /// What it holds, in any order and any number.
-    pub fn scan(&self) -> Result<impl Iterator<Item = Entry>> {
-        let fd = self.open(".", OFlags::RDONLY | OFlags::DIRECTORY)?;
-        let listing = fs::Dir::new(fd).map_err(|error| Failure::at(&self.path, error))?;
-        Ok(listing.map_while(Result::ok).filter_map(|entry| {
-            let name = entry.file_name().to_str().ok()?;
-            let kind = match entry.file_type() {
-                FileType::Unknown => kind(&self.stat(name).ok()?),
-                known => known,
-            };
-            let name = name.to_owned();
-            (name != "." && name != "..").then_some(Entry { name, kind })
-        }))
-    }
-
-    pub fn folder(&self, name: &str) -> Result<Folder> {
-        Ok(Folder {
-            fd: Arc::new(self.open(name, OFlags::PATH | OFlags::DIRECTORY)?),
-            path: self.path_of(name),
-        })
-    }
-
-    pub fn file(&self, name: &str) -> Result<File> {
-        self.require_regular(name, &self.stat(name)?)?;
-        // It may have been replaced since, hence no blocking and a second look.
-        let fd = self.open(name, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY)?;
-        self.require_regular(name, &self.at(name, fs::fstat(&fd))?)?;
-        Ok(File::from(fd))
-    }
-
-    pub fn text(&self, name: &str) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(name)?).into_owned())
-    }
-
-    fn bytes(&self, name: &str) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(1024);
-        let read = self.file(name)?.take(MAX_FILE + 1).read_to_end(&mut bytes);
-        if self.at(name, read)? as u64 > MAX_FILE {
-            let why = format!("larger than {} MB", MAX_FILE >> 20);
-            return Err(Failure::cut(why).of(&self.path_of(name)));
-        }
-        Ok(bytes)
-    }
-
-    pub fn link(&self, name: &str) -> Result<String> {
-        let target = self.at(name, fs::readlinkat(&self.fd, name, Vec::new()))?;
-        Ok(target.to_string_lossy().into_owned())
-    }
-
-    pub fn stat(&self, name: &str) -> Result<Stat> {
-        let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::NO_AUTOMOUNT;
-        self.at(name, fs::statat(&self.fd, name, flags))
-    }
-
-    pub fn space(&self) -> Result<StatVfs> {
-        self.at(".", fs::fstatvfs(&self.fd))
-    }
-
-    pub fn is_in_procfs(&self) -> bool {
-        fs::fstatfs(&self.fd).is_ok_and(|system| system.f_type == fs::PROC_SUPER_MAGIC)
-    }
-
-    fn open(&self, name: &str, flags: OFlags) -> Result<OwnedFd> {
-        let flags = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        self.at(name, fs::openat(&self.fd, name, flags, Mode::empty()))
-    }
-
-    fn require_regular(&self, name: &str, stat: &Stat) -> Result<()> {
-        let what = match kind(stat) {
-            FileType::RegularFile => return Ok(()),
-            FileType::Directory => "a folder",
-            FileType::Symlink => "a symlink",
-            FileType::Fifo => "a FIFO",
-            FileType::Socket => "a socket",
-            _ => "a device",
-        };
-        Err(Failure::failed(format!("{what}, not a regular file")).of(&self.path_of(name)))
-    }
-
-    fn at<T>(&self, name: &str, result: Result<T, impl Into<io::Error>>) -> Result<T> {
-        result.map_err(|error| Failure::at(&self.path_of(name), error))
-    }
-}
-
 pub(crate) fn kind(stat: &Stat) -> FileType {
     FileType::from_raw_mode(stat.st_mode)
 }
@@ -294,6 +170,9 @@ fn names_reversed(path: &str) -> impl Iterator<Item = String> {
 mod tests {
     use std::os::unix::fs::symlink;
 
+    use rustix::fs::{self, Mode};
+
+    use super::folder::MAX_FILE;
     use super::*;
 
     /// A root, with a file `secret` beside it and another of that name inside.
