@@ -1,6 +1,5 @@
 //! `inquest analyze`.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -13,6 +12,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::inputs::{self, ReadArgs};
+use crate::output;
 use crate::plugin;
 use crate::rules::{RuleArgs, check_fail_on};
 
@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if matches!(args.format, Format::Html) {
         inputs
             .iter_mut()
-            .try_for_each(|input| hold_a_pipe(input, &options))?;
+            .try_for_each(|input| inputs::hold_a_pipe(input, &options))?;
     }
     let incident = examine(&rules, &inputs, &options, args.at)?;
     let baseline = match &args.baseline {
@@ -154,40 +154,8 @@ impl Args {
         match self.output.as_ref().filter(|path| path.as_os_str() != "-") {
             Some(path) => std::fs::write(path, anstream::adapter::strip_str(text).to_string())
                 .with_context(|| path.display().to_string()),
-            None => print(text),
+            None => output::print(text),
         }
-    }
-}
-
-/// A page reads its input twice, and a pipe gives its bytes only once.
-fn hold_a_pipe(input: &mut Input, options: &Options) -> anyhow::Result<()> {
-    if let Input::Path(path) = input
-        && path
-            .metadata()
-            .is_ok_and(|it| !it.is_file() && !it.is_dir())
-    {
-        let mut bytes = Vec::new();
-        let held =
-            std::fs::File::open(&path).and_then(|pipe| options.limits.buffer(pipe, &mut bytes));
-        held.with_context(|| path.display().to_string())?;
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
-        *input = Input::Bytes {
-            name,
-            bytes: bytes.into(),
-        };
-    }
-    Ok(())
-}
-
-/// Writes to standard output. The exit code still tells the verdict when the reader has gone.
-pub fn print(text: &str) -> anyhow::Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
     }
 }
 

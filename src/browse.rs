@@ -1,19 +1,14 @@
-//! What the commands that look through an input share.
+//! What `ps`, `pods`, `ports` and `certs` share.
 
-use std::io::{BufWriter, StdoutLock, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use inquest_analyzers::tables::{Subject, Survey};
-use inquest_analyzers::terminal::inert;
 use inquest_bundles::input;
-use inquest_bundles::model::{Evidence, Gap, GapKind};
-use inquest_bundles::redact::redact;
 
 use crate::inputs::{self, ReadArgs};
-
-/// More notes of one kind would push the answer off the screen.
-const MOST_NOTES: usize = 6;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct TableArgs {
@@ -48,38 +43,6 @@ pub fn print_table(subject: Subject, args: &TableArgs) -> anyhow::Result<ExitCod
         TableFormat::Json => table.json(),
     };
     std::io::stdout().write_all(text.as_bytes())?;
-    print_notes(table.notes);
+    output::print_notes(table.notes);
     Ok(ExitCode::SUCCESS)
-}
-
-/// Standard output, for text that holds no colour.
-pub fn output() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(64 << 10, std::io::stdout().lock())
-}
-
-/// Says which evidence was there and could not be read.
-pub fn print_losses(evidence: &Evidence, matters: impl Fn(&Gap) -> bool) {
-    let is_loss =
-        |gap: &&Gap| !matches!(gap.kind, GapKind::Absent | GapKind::Skipped) && matters(gap);
-    print_notes(
-        evidence
-            .gaps
-            .iter()
-            .filter(is_loss)
-            .map(|gap| match &gap.node {
-                Some(node) if !node.is_empty() => format!("{node}: {}: {}", gap.source, gap.why),
-                _ => format!("{}: {}", gap.source, gap.why),
-            }),
-    );
-}
-
-pub fn print_notes(notes: impl IntoIterator<Item = String>) {
-    let mut notes = notes.into_iter();
-    let mut stderr = std::io::stderr().lock();
-    for note in notes.by_ref().take(MOST_NOTES) {
-        let _ = writeln!(stderr, "note: {}", inert(&redact(&note)));
-    }
-    if let more @ 1.. = notes.count() {
-        let _ = writeln!(stderr, "note: and {more} more like these");
-    }
 }

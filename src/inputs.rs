@@ -66,6 +66,30 @@ fn open_one(path: &Path, limits: Limits) -> anyhow::Result<Input> {
     })
 }
 
+/// For an input that is read twice: a pipe gives its bytes only once.
+pub fn hold_a_pipe(input: &mut Input, options: &Options) -> anyhow::Result<()> {
+    if let Input::Path(path) = input
+        && path
+            .metadata()
+            .is_ok_and(|it| !it.is_file() && !it.is_dir())
+    {
+        let mut bytes = Vec::new();
+        let held =
+            std::fs::File::open(&path).and_then(|pipe| options.limits.buffer(pipe, &mut bytes));
+        held.with_context(|| path.display().to_string())?;
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        *input = Input::Bytes {
+            name,
+            bytes: bytes.into(),
+        };
+    }
+    Ok(())
+}
+
 fn parse_zone(text: &str) -> Result<TimeZone, jiff::Error> {
     jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(text)
 }

@@ -9,8 +9,8 @@ use inquest_analyzers::timeline::Wanted;
 use inquest_bundles::input;
 use inquest_bundles::model::GapKind;
 
-use crate::browse;
 use crate::inputs::{self, ReadArgs};
+use crate::output;
 
 /// Print a container's log from an input, as `crictl logs` would have
 #[derive(clap::Args)]
@@ -59,10 +59,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     input::read(&inputs, &options, &mut records)?;
 
     let note = records.note.take();
-    let mut out = browse::output();
+    let mut out = output::buffered();
     records.write(args.tail, &mut out)?;
     out.flush()?;
-    browse::print_notes(note);
-    browse::print_losses(&evidence, |gap| gap.kind == GapKind::Cut);
+    output::print_notes(note);
+    output::print_losses(&evidence, |gap| gap.kind == GapKind::Cut);
     Ok(ExitCode::SUCCESS)
 }

@@ -12,6 +12,7 @@ mod idle;
 mod inputs;
 mod logs;
 mod man;
+mod output;
 mod plugin;
 mod pods;
 mod ports;

@@ -10,8 +10,8 @@ use inquest_bundles::input;
 use inquest_bundles::model::{Evidence, When};
 use regex::Regex;
 
-use crate::browse;
 use crate::inputs::{self, ReadArgs};
+use crate::output;
 
 /// Tell what happened in order of time, or merge every log record
 #[derive(clap::Args)]
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     };
 
     let options = args.read.options();
-    let mut out = browse::output();
+    let mut out = output::buffered();
 
     if args.all {
         let mut records = AllRecords::new(&filter);
@@ -104,8 +104,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn print_caveats(evidence: &Evidence, note: Option<String>, clock_notes: Vec<String>) {
-    browse::print_notes(note.into_iter().chain(clock_notes));
-    browse::print_notes(
+    output::print_notes(note.into_iter().chain(clock_notes));
+    output::print_notes(
         evidence
             .assumptions
             .iter()
@@ -116,5 +116,5 @@ fn print_caveats(evidence: &Evidence, note: Option<String>, clock_notes: Vec<Str
                 _ => assumption.what.clone(),
             }),
     );
-    browse::print_losses(evidence, |_| true);
+    output::print_losses(evidence, |_| true);
 }

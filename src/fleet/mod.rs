@@ -128,7 +128,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (outcomes, missing) = shard::merge(found, grep, fleet_size)?;
 
     let fleet = Fleet::new(&outcomes, missing);
-    crate::browse::print_notes(fleet.warning());
+    crate::output::print_notes(fleet.warning());
     let default = args.shard.map_or(Format::Text, |_| Format::Jsonl);
     let text = match args.format.unwrap_or(default) {
         Format::Text => fleet.text(),
@@ -138,7 +138,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Format::Html => fleet.html(),
     };
     match output {
-        None => crate::analyze::print(&text)?,
+        None => crate::output::print(&text)?,
         Some(path) => write(path, target, &text).with_context(|| entries::shown(path))?,
     }
 

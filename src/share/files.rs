@@ -1,11 +1,12 @@
 //! The two files that `share` writes. Neither replaces anything, or lands in an input.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use inquest_bundles::archive::Packing;
+use tempfile::NamedTempFile;
 
 const DEFAULT_STEM: &str = "shared-bundle";
 
@@ -33,12 +34,12 @@ impl Outputs {
         Ok(outputs)
     }
 
-    pub fn create(&self) -> io::Result<Partial> {
-        let file = private().create_new(true).open(&self.partial)?;
-        Ok(Partial {
-            file,
-            path: self.partial.clone(),
-        })
+    /// The bundle's file, which only its owner can read. Unless it is persisted, it is removed.
+    pub fn create(&self) -> io::Result<NamedTempFile> {
+        let mut exact = tempfile::Builder::new();
+        let name = self.partial.file_name().unwrap_or_default();
+        let folder = self.partial.parent().unwrap_or(Path::new(""));
+        exact.prefix(name).rand_bytes(0).tempfile_in(folder)
     }
 
     fn at(bundle: PathBuf) -> anyhow::Result<Outputs> {
@@ -76,34 +77,7 @@ impl Outputs {
     }
 }
 
-/// A bundle that is being written. Unless it is kept, it is removed.
-pub struct Partial {
-    pub file: File,
-    path: PathBuf,
-}
-
-impl Partial {
-    pub fn keep(self, path: &Path) -> io::Result<()> {
-        fs::rename(&self.path, path)
-    }
-}
-
-impl Drop for Partial {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
-}
-
-/// Opens a file for writing that, if it is new, only its owner can read.
-pub fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-}
-
-pub fn with_ending(path: &Path, ending: &str) -> PathBuf {
+fn with_ending(path: &Path, ending: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(ending);
     name.into()

@@ -56,13 +56,12 @@ impl KeyFile {
             .path
             .canonicalize()
             .unwrap_or_else(|_| self.path.clone());
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        let new = files::with_ending(&path, &format!(".{}", std::process::id()));
-        let mut file = files::private().create_new(true).open(&new)?;
-        let result = file
-            .write_all(json.as_bytes())
-            .and_then(|()| fs::rename(&new, &path));
-        result.inspect_err(|_| drop(fs::remove_file(&new)))
+        let folder = path.parent().unwrap_or(Path::new(""));
+        fs::create_dir_all(folder)?;
+        // Only its owner can read such a file.
+        let mut new = tempfile::NamedTempFile::new_in(folder)?;
+        new.write_all(json.as_bytes())?;
+        Ok(new.into_temp_path().persist(path)?)
     }
 }
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use indicatif::DecimalBytes;
-use inquest_analyzers::report::{Report, Status};
+use inquest_analyzers::report::Report;
 use inquest_analyzers::terminal::inert;
 use inquest_analyzers::{Rules, Scan, render};
 use inquest_bundles::anonymize::{Anonymizer, Survey};
@@ -105,12 +105,12 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         matters: Some(signals()),
         ..archive::Options::default()
     };
-    let writer = Writer::new(partial.file.try_clone()?, options).with_context(name)?;
+    let writer = Writer::new(partial.as_file().try_clone()?, options).with_context(name)?;
     let mut summary = copy(&inputs, &args.read, evidence, writer).with_context(name)?;
     if let Some((key_file, anonymizer)) = key_file.as_ref().zip(summary.anonymizer.take()) {
         key_file.save(&anonymizer.into_key())?;
     }
-    partial.keep(&outputs.bundle).with_context(name)?;
+    partial.persist(&outputs.bundle).with_context(name)?;
 
     // The report comes from the new bundle, so that it cites that, and shows nothing more.
     let shared = [Input::Path(outputs.bundle.clone())];
@@ -209,10 +209,7 @@ fn warn(summary: &Summary, original: &Report, shared: &Report) -> std::io::Resul
 }
 
 /// The verdict's class, or else the status.
-fn outcome(report: &Report) -> &str {
-    match (&report.verdict, report.status) {
-        (Some(verdict), _) => &verdict.class,
-        (None, Status::NoFailureFound) => "no-failure-found",
-        (None, _) => "inconclusive",
-    }
+fn outcome(report: &Report) -> String {
+    let class = report.verdict.as_ref().map(|verdict| verdict.class.clone());
+    class.unwrap_or_else(|| report.status.to_string())
 }
