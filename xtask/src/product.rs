@@ -1,4 +1,4 @@
-//! Finds the workspace, and builds the binary that the chores run.
+//! Finds the workspace, and builds and asks the binary that the chores run.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -17,6 +17,23 @@ pub fn binary(named: Option<&Path>) -> Result<PathBuf> {
     };
     ensure!(path.is_file(), "there is no file {}", path.display());
     Ok(std::path::absolute(path)?)
+}
+
+/// What `inquest analyze --format json` prints, or why it refuses the inputs.
+pub fn report(binary: &Path, inputs: &[PathBuf]) -> Result<Result<serde_json::Value, String>> {
+    let mut analyze = Command::new(binary);
+    let output = analyze
+        .args(["analyze", "--format", "json"])
+        .args(inputs)
+        .output()?;
+    let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+    match output.status.code() {
+        Some(0 | 1) => serde_json::from_slice(&output.stdout)
+            .context("the report is not JSON")
+            .map(Ok),
+        Some(2) => Ok(Err(errors)),
+        _ => anyhow::bail!("inquest analyze ended with {}: {errors}", output.status),
+    }
 }
 
 /// Runs a `cargo build` for inquest, and gives the binary's path.

@@ -2,9 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -106,22 +105,8 @@ impl Case {
             fs::create_dir_all(path.parent().unwrap_or(copy.path()))?;
             fs::write(path, bytes)?;
         }
-        let output = Command::new(binary)
-            .args(["analyze", "--format", "json"])
-            .arg(copy.path())
-            .output()?;
-        let code = output.status.code();
-        ensure!(
-            matches!(code, Some(0..=2)),
-            "{}: {}",
-            output.status,
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(if code == Some(2) {
-            Value::Null
-        } else {
-            serde_json::from_slice(&output.stdout)?
-        })
+        let report = crate::product::report(binary, &[copy.path().into()])?;
+        Ok(report.unwrap_or_default())
     }
 
     pub fn judge(&self, answer: &Answer) -> Outcome {

@@ -64,6 +64,5 @@ impl Disguise {
 }
 
 fn stand_in(name: &str) -> String {
-    let hash = Sha256::digest(name);
-    format!("x{:02x}{:02x}{:02x}", hash[0], hash[1], hash[2])
+    format!("x{}", hex::encode(&Sha256::digest(name)[..3]))
 }

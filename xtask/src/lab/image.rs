@@ -18,7 +18,7 @@ pub const BUSYBOX: &str = "images.lab.test/busybox:1";
 /// Writes the docker-archive `NAME.tar`. Where conda has a program `name`, the image has it too.
 pub fn write(lab: &Lab, dir: &Path, name: &str, tag: &str, command: &[&str]) -> Result<()> {
     let layer = layer(lab, name)?;
-    let digest = format!("sha256:{}", host::hex(&Sha256::digest(&layer)));
+    let digest = format!("sha256:{}", hex::encode(Sha256::digest(&layer)));
     let config = json!({
         "architecture": "amd64",
         "os": "linux",

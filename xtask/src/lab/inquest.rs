@@ -4,10 +4,9 @@ use std::cell::RefCell;
 use std::fmt;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::cluster::Cluster;
@@ -80,18 +79,8 @@ impl Trial<'_> {
 
     /// The same, with no note of the time.
     pub fn report_on(&self, inputs: &[PathBuf]) -> Result<Report> {
-        let output = Command::new(self.binary)
-            .args(["analyze", "--format", "json"])
-            .args(inputs)
-            .output()?;
-        ensure!(
-            matches!(output.status.code(), Some(0 | 1)),
-            "inquest analyze ended with {}: {}",
-            output.status,
-            String::from_utf8_lossy(&output.stderr)
-        );
-        let report = serde_json::from_slice(&output.stdout).context("the report is not JSON")?;
-        Ok(Report(report))
+        let report = crate::product::report(self.binary, inputs)?;
+        report.map(Report).map_err(anyhow::Error::msg)
     }
 
     /// Collects the nodes, analyzes them together and checks the report. Leaves a case in `out`.

@@ -93,7 +93,7 @@ pub fn fingerprint() -> Result<String> {
     hash.update(descriptor_limit());
     // Certificates age, and some scenarios date theirs from the CA's start.
     hash.update(jiff::Timestamp::now().strftime("%Y-%m").to_string());
-    Ok(host::hex(&hash.finalize()[..6]))
+    Ok(hex::encode(&hash.finalize()[..6]))
 }
 
 pub fn run(lab: &Lab) -> Result<()> {
