@@ -44,7 +44,6 @@ pub mod timeline;
 mod verdict;
 mod words;
 
-pub use episodes::EpisodeSummary;
 pub use incident::Incident;
 pub use rules::{RuleError, RuleText, Rules};
 pub use scan::Scan;

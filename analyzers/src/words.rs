@@ -1,4 +1,6 @@
-//! Numbers as a tired reader takes them in.
+//! Numbers and short phrases, as a tired reader takes them in.
+
+use inquest_bundles::model::UNKNOWN_NODE;
 
 use crate::report::Function;
 
@@ -17,6 +19,14 @@ pub(crate) fn number(count: u64) -> String {
     match count {
         ..1000 => count.to_string(),
         _ => format!("{},{:03}", number(count / 1000), count % 1000),
+    }
+}
+
+/// Like ` on cp1`, or nothing for a node that has no name.
+pub(crate) fn on(node: &str) -> String {
+    match node {
+        UNKNOWN_NODE => String::new(),
+        name => format!(" on {name}"),
     }
 }
 

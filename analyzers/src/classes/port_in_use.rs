@@ -1,6 +1,6 @@
 //! `port-in-use`: joins a port that a component could not bind to whoever holds it now.
 
-use inquest_bundles::model::Port;
+use inquest_bundles::model::{Cited, Port, Process, Snapshot, Socket};
 
 use super::Suspicion;
 use super::held_port::wanting;
@@ -14,6 +14,12 @@ const SUMMARY: &str = "{program|A component} cannot listen on port {port}, which
     {holder|another process}[[ (pid {pid})]][[ of {holder_unit}]] holds.";
 
 pub(super) fn taken(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspicion> {
+    let mut found = failed_binds(incident);
+    found.extend(waits(incident));
+    found
+}
+
+fn failed_binds(incident: &Incident<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
     for episode in incident.of_kind("bind-failed") {
         let port = episode.facts.parse("port").map(Port);
@@ -37,18 +43,7 @@ pub(super) fn taken(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspicion> {
         }
         match holder.zip(owner) {
             Some(((snapshot, socket), owner)) => {
-                suspicion.facts.set("holder", format!("`{}`", owner.name));
-                suspicion.facts.set("pid", owner.pid);
-                let unit = owner
-                    .unit
-                    .as_ref()
-                    .filter(|unit| unit.ends_with(".service"));
-                suspicion.facts = suspicion.facts.with_some("holder_unit", unit);
-                suspicion.cite_state(
-                    snapshot,
-                    socket,
-                    format!("port {} is held by `{}`", socket.port, owner.name),
-                );
+                name_holder(&mut suspicion, snapshot, socket, owner);
                 if owner.container.is_none() && suspicion.covered {
                     suspicion.rival(
                         "orphaned-container-holds-port",
@@ -61,37 +56,44 @@ pub(super) fn taken(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspicion> {
         }
         found.push(suspicion);
     }
+    found
+}
 
-    // An init container that waits for a port logs no failure.
+/// An init container that waits for a port logs no failure.
+fn waits(incident: &Incident<'_>) -> Vec<Suspicion> {
+    let mut found = Vec::new();
     for snapshot in &incident.evidence.nodes {
-        for socket in snapshot
-            .sockets
-            .iter()
-            .filter(|socket| socket.is_listening())
-        {
-            let Some(owner) = socket.owner.as_ref().filter(|it| it.container.is_none()) else {
-                continue;
-            };
-            let Some(unit) = owner.unit.as_ref().filter(|it| it.ends_with(".service")) else {
-                continue;
-            };
+        for socket in snapshot.sockets.iter().filter(|it| it.is_listening()) {
+            let is_a_service = |it: &&Process| it.container.is_none() && service_of(it).is_some();
             let mut wants = wanting(incident, &snapshot.node, socket.port);
-            if let Some(want) = wants.find(|it| it.is("waiting-for-port") && it.is_open()) {
+            if let Some(owner) = socket.owner.as_ref().filter(is_a_service)
+                && let Some(want) = wants.find(|it| it.is("waiting-for-port") && it.is_open())
+            {
                 let mut suspicion = Suspicion::of(want, Harm::Harmful, SUMMARY);
                 suspicion.facts.set("port", socket.port);
-                suspicion.facts.set("holder", format!("`{}`", owner.name));
-                suspicion.facts.set("pid", owner.pid);
-                suspicion.facts.set("holder_unit", unit);
-                suspicion.cite_state(
-                    snapshot,
-                    socket,
-                    format!("port {} is held by `{}`", socket.port, owner.name),
-                );
+                name_holder(&mut suspicion, snapshot, socket, owner);
                 found.push(suspicion);
             }
         }
     }
     found
+}
+
+fn name_holder(found: &mut Suspicion, node: &Snapshot, socket: &Cited<Socket>, owner: &Process) {
+    found.facts.set("holder", format!("`{}`", owner.name));
+    found.facts.set("pid", owner.pid);
+    found
+        .facts
+        .set("holder_unit", service_of(owner).unwrap_or_default());
+    let summary = format!("port {} is held by `{}`", socket.port, owner.name);
+    found.cite_state(node, socket, summary);
+}
+
+fn service_of(process: &Process) -> Option<&str> {
+    process
+        .unit
+        .as_deref()
+        .filter(|it| it.ends_with(".service"))
 }
 
 /// The default ports of the API, etcd, the kubelet and its peers, DNS, ingress and the pod network.

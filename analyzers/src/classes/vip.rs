@@ -12,6 +12,7 @@ use crate::episodes::{Episode, State};
 use crate::health::Vitals;
 use crate::incident::Incident;
 use crate::rules::format::Harm;
+use crate::words;
 
 const UNOWNED: &str = "No node holds the API's virtual IP[[ {address}]][[: {what}]].\
     [[ {client} cannot reach it: {errno}.]]";
@@ -82,11 +83,7 @@ pub(super) fn unowned(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspicion>
         (None, _) => return Vec::new(),
     };
     if let Some(loss) = losses.first() {
-        let place = if loss.node.is_empty() {
-            String::new()
-        } else {
-            format!(" on {}", loss.node)
-        };
+        let place = words::on(&loss.node);
         found
             .facts
             .set("what", format!("{}{place}", loss.summary()));

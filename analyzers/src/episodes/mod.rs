@@ -12,7 +12,7 @@ use inquest_bundles::model::Coverage;
 pub(crate) use self::mark::{Mark, Sighting, node_name};
 pub(crate) use self::runs::{Run, Runs};
 pub(crate) use self::state::{Ends, Stretch, settle};
-pub use self::summary::EpisodeSummary;
+pub(crate) use self::summary::EpisodeSummary;
 use crate::facts::Facts;
 use crate::report::{Citation, Function};
 use crate::rules::format::Role;

@@ -10,7 +10,7 @@ use crate::rules::format::Role;
 
 /// One stretch of one episode in the logs. Its strings are redacted.
 #[derive(Clone, Debug, PartialEq)]
-pub struct EpisodeSummary {
+pub(crate) struct EpisodeSummary {
     /// The id of its kind: `dial-failed`.
     pub kind: String,
     pub node: Option<String>,
@@ -31,7 +31,7 @@ pub struct EpisodeSummary {
 impl Incident<'_> {
     /// Every episode in the logs, in order of its start. One that paused for long, or that ended
     /// and came back, gives several.
-    pub fn episodes(&self) -> Vec<EpisodeSummary> {
+    pub(crate) fn episodes(&self) -> Vec<EpisodeSummary> {
         let mut rows = Vec::new();
         for episode in self.episodes.iter().filter(|it| !it.last().in_snapshot()) {
             let mut earlier = episode.earlier.clone();

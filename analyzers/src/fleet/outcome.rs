@@ -143,11 +143,7 @@ impl Outcome {
 }
 
 fn fingerprint(text: &str) -> String {
-    let digest = Sha256::digest(text);
-    digest[..8]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex::encode(&Sha256::digest(text)[..8])
 }
 
 impl Grep {

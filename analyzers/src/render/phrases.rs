@@ -110,9 +110,7 @@ pub(super) fn health(node: &Node) -> Option<String> {
 }
 
 pub(super) fn on(node: &Option<String>) -> String {
-    node.as_ref()
-        .map(|node| format!(" on {node}"))
-        .unwrap_or_default()
+    node.as_deref().map(words::on).unwrap_or_default()
 }
 
 pub(super) fn clock(time: Option<Timestamp>) -> String {

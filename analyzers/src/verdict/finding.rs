@@ -115,8 +115,5 @@ fn fingerprint(class: &Class, found: &Suspicion) -> String {
         hash.update([0]);
         hash.update(found.facts.get(name).unwrap_or_default());
     }
-    hash.finalize()[..8]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex::encode(&hash.finalize()[..8])
 }

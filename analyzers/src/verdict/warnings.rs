@@ -13,11 +13,7 @@ const DAY: f64 = 86_400.0;
 pub(super) fn warnings(incident: &Incident<'_>) -> Vec<String> {
     let mut warnings = Vec::from_iter(several_incidents(incident));
     for snapshot in &incident.evidence.nodes {
-        let place = if snapshot.node.is_empty() {
-            String::new()
-        } else {
-            format!(" on {}", snapshot.node)
-        };
+        let place = words::on(&snapshot.node);
         warnings.extend(expiring(snapshot, &place));
         for disk in vital_disks(snapshot) {
             let used = disk.size.zip(disk.available).filter(|&(size, _)| size > 0);

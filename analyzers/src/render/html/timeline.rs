@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use inquest_bundles::model::Time;
 use serde::Serialize;
 
+use crate::episodes::EpisodeSummary;
+use crate::quote;
 use crate::report::{Citation, Report};
 use crate::terminal::inert;
-use crate::{EpisodeSummary, quote};
 
 /// Keeps the page small. The bars that matter least are left out.
 const MOST_BARS: usize = 1200;

@@ -6,8 +6,9 @@ use inquest_bundles::redact::redact;
 
 use super::milestones::UNITS_STARTED;
 use super::row::{Row, Weight};
+use crate::Incident;
+use crate::episodes::EpisodeSummary;
 use crate::rules::format::Role;
-use crate::{EpisodeSummary, Incident};
 
 /// A recovery that a node logs more often than this only shows that it is alive.
 const MOST_RECOVERIES: u64 = 4;
