@@ -36,6 +36,7 @@ pub mod report;
 mod rules;
 mod scan;
 pub mod schemas;
+mod selection;
 mod signals;
 pub mod tables;
 mod templates;

@@ -18,6 +18,7 @@ use serde_json::Value;
 use self::grid::{Grid, shown};
 pub(crate) use self::json::inert_json;
 pub use self::survey::Survey;
+use crate::selection::{Unanswered, select_nodes};
 
 /// What a table lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,18 +35,6 @@ pub struct Table {
     rows: Vec<(String, Row)>,
     /// What the user must know to read it right.
     pub notes: Vec<String>,
-}
-
-/// Why a question has no answer, as the user reads it.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Unanswered(String);
-
-impl Unanswered {
-    pub(crate) fn new(why: impl AsRef<str>) -> Unanswered {
-        let lines = Vec::from_iter(why.as_ref().lines().map(shown));
-        Unanswered(lines.join("\n"))
-    }
 }
 
 /// What there is to know of one node.
@@ -227,30 +216,4 @@ impl Table {
         let array = Value::from_iter(self.rows.iter().map(object));
         inert_json(&format!("{array:#}\n")).into_owned()
     }
-}
-
-/// Whether the user means this node, by its full or its short name.
-pub(crate) fn is_node(node: &str, wanted: &str) -> bool {
-    let is_short = |short: &str, full: &str| {
-        full.strip_prefix(short)
-            .is_some_and(|domain| domain.starts_with('.'))
-    };
-    node == wanted || is_short(wanted, node) || (!node.is_empty() && is_short(node, wanted))
-}
-
-/// The nodes that the user means.
-pub(crate) fn select_nodes<'e>(
-    evidence: &'e Evidence,
-    wanted: Option<&str>,
-) -> Result<Vec<&'e Snapshot>, Unanswered> {
-    let is_meant = |node: &&Snapshot| wanted.is_none_or(|wanted| is_node(&node.node, wanted));
-    let nodes = Vec::from_iter(evidence.nodes.iter().filter(is_meant));
-    let Some(wanted) = wanted.filter(|_| nodes.is_empty()) else {
-        return Ok(nodes);
-    };
-    let names = evidence.nodes.iter().map(|node| node.node.as_str());
-    Err(Unanswered::new(match grid::some_of(names, 20) {
-        names if names.is_empty() => format!("no node `{wanted}`: the input names no node"),
-        names => format!("no node `{wanted}`; the input has {names}"),
-    }))
 }

@@ -6,8 +6,8 @@ use inquest_bundles::model::{Basis, Evidence, Origin, Record, Stream, Time, When
 use jiff::Timestamp;
 use regex::Regex;
 
+use crate::selection::{Unanswered, is_node, select_nodes};
 use crate::tables::grid::{shown, span};
-use crate::tables::{Unanswered, is_node, select_nodes};
 
 /// Clocks that are closer than this, in seconds, are not worth a word.
 const NOTABLE_OFFSET: f64 = 2.0;

@@ -6,9 +6,10 @@ use inquest_bundles::model::{Evidence, Record, Sink, Snapshot, Stream};
 use inquest_bundles::redact::Lines;
 
 use super::spool::Spool;
+use crate::selection::{Unanswered, select_nodes};
+use crate::tables::Survey;
 use crate::tables::grid::{shown, some_of};
 use crate::tables::survey::Log;
-use crate::tables::{Survey, Unanswered, select_nodes};
 use crate::terminal::inert;
 
 const MOST_CHOICES: usize = 20;

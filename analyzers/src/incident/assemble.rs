@@ -1,57 +1,21 @@
-//! All that is known of an incident once its records have been read.
+//! Makes an incident of a finished scan: how far each node's evidence reaches, and what goes on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use inquest_bundles::model::{Coverage, Evidence, GapKind, Place, Snapshot, UNKNOWN_NODE};
+use inquest_bundles::model::{Coverage, Evidence, GapKind, Place, Snapshot};
 use jiff::SignedDuration;
 
+use super::{ErrorGroup, Incident, Reach};
 use crate::distribution::Distribution;
 use crate::episodes::{Ends, Episode, Mark, Sighting, State, Stretch, settle};
 use crate::observe::{is_live, observe};
-use crate::rules::Rules;
 use crate::rules::format::Lasts;
 use crate::scan::{Scan, Source};
-use crate::signals::{Level, Writer};
+use crate::signals::Level;
 
 /// Another tool gathers a node's logs one by one, so one may end this long before another.
 const GATHERING: SignedDuration = SignedDuration::from_mins(5);
-
-/// The episodes and the state of one or more nodes. [`Incident::report`] judges it.
-pub struct Incident<'r> {
-    pub(crate) rules: &'r Rules,
-    pub(crate) evidence: Evidence,
-    pub(crate) episodes: Vec<Episode>,
-    pub(crate) errors: Vec<ErrorGroup>,
-    pub(crate) nodes: BTreeMap<Arc<str>, Reach>,
-    pub(crate) distribution: Option<Distribution>,
-    pub(crate) overflowed: bool,
-}
-
-/// Warnings or errors of one source that share a template.
-pub(crate) struct ErrorGroup {
-    pub node: Arc<str>,
-    pub source: Arc<str>,
-    pub writer: Writer,
-    pub template: String,
-    pub level: Level,
-    pub stretch: Stretch,
-    pub state: State,
-}
-
-/// How far the evidence of one node reaches.
-#[derive(Default)]
-pub(crate) struct Reach {
-    pub first: Option<Mark>,
-    pub last: Option<Mark>,
-    /// The moment of collection, for a full look at a running node.
-    pub collected: Option<Mark>,
-    /// The start of its last boot.
-    pub boot: Option<Mark>,
-    /// The parts of it whose logs are there whole.
-    pub covered: BTreeSet<Writer>,
-    pub writers: BTreeSet<Writer>,
-}
 
 impl<'r> Scan<'r> {
     /// Joins the records that were scanned with the rest of the evidence.
@@ -283,64 +247,5 @@ impl Source {
                 state: State::Ongoing,
             })
         })
-    }
-}
-
-/// Whether two pieces of evidence can be of one node. Pasted text often names none.
-pub(crate) fn may_be_same(one: &str, other: &str) -> bool {
-    one == other || one == UNKNOWN_NODE || other == UNKNOWN_NODE
-}
-
-impl Incident<'_> {
-    /// The evidence as it was judged.
-    pub fn evidence(&self) -> &Evidence {
-        &self.evidence
-    }
-
-    pub(crate) fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Episode> {
-        self.episodes.iter().filter(move |episode| episode.is(kind))
-    }
-
-    /// The trouble of a kind that is not known to have ended.
-    pub(crate) fn open<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Episode> {
-        self.of_kind(kind).filter(|episode| episode.is_open())
-    }
-
-    pub(crate) fn snapshot(&self, node: &str) -> Option<&Snapshot> {
-        self.evidence
-            .nodes
-            .iter()
-            .find(|snapshot| snapshot.node == node)
-    }
-
-    /// The last moment that the node's evidence shows.
-    pub(crate) fn end(&self, node: &str) -> Option<&Mark> {
-        let reach = self.nodes.get(node)?;
-        reach.collected.as_ref().or(reach.last.as_ref())
-    }
-
-    /// Whether we have had a full look at the running node.
-    pub(crate) fn is_live(&self, node: &str) -> bool {
-        self.nodes
-            .get(node)
-            .is_some_and(|reach| reach.collected.is_some())
-    }
-
-    /// False only where whole evidence shows a node with no control plane.
-    pub(crate) fn may_host_api(&self, node: &str) -> bool {
-        let hosts = |reach: &Reach| {
-            [Writer::Api, Writer::Etcd]
-                .iter()
-                .any(|it| reach.writers.contains(it))
-        };
-        !self.is_live(node)
-            || self.nodes.get(node).is_some_and(hosts)
-            || self
-                .snapshot(node)
-                .is_some_and(|it| it.manifests.iter().any(|it| it.path.contains("apiserver")))
-            || matches!(
-                self.distribution,
-                Some(Distribution::K3s | Distribution::Microk8s)
-            )
     }
 }
