@@ -22,6 +22,7 @@
 
 #![doc(hidden)]
 
+mod across;
 mod classes;
 mod distribution;
 mod episodes;

@@ -32,6 +32,8 @@ pub struct Report {
     pub unexplained: Vec<Symptom>,
     /// When inconclusive: how to get the evidence that would settle it.
     pub next_steps: Vec<Step>,
+    /// With several nodes: what sets one that is down apart. They have no part in the verdict.
+    pub leads: Vec<Lead>,
     /// Faults that ended.
     pub history: Vec<Ended>,
     pub warnings: Vec<String>,
@@ -155,6 +157,33 @@ pub struct Symptom {
     pub since: Option<Timestamp>,
     /// For an error that no rule knows: its message, less names, numbers and ids.
     pub template: Option<String>,
+}
+
+/// Something that the other nodes show to be odd on one that is down. It may be harmless.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Lead {
+    pub topic: Topic,
+    /// The node that is down.
+    pub node: String,
+    pub summary: String,
+    pub evidence: Vec<Citation>,
+}
+
+/// What a lead is about. More topics may be added.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Topic {
+    ServedCertificate,
+    CertificateAuthority,
+    Version,
+    File,
+    Image,
+    Network,
+    Host,
+    Unit,
+    Error,
 }
 
 /// A fault that was over by the end of the evidence.

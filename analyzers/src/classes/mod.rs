@@ -11,6 +11,7 @@ mod vip;
 
 pub(crate) use self::suspicion::Suspicion;
 use self::trigger::Trigger;
+pub(crate) use self::vip::is_exclusive;
 use crate::health::Vitals;
 use crate::incident::Incident;
 use crate::rules::format;

@@ -39,7 +39,7 @@ fn judge(
         .iter()
         .flat_map(|kind| incident.of_kind(kind));
     let deaths: Vec<&Episode> = deaths
-        .filter(|death| death.is_open() || !request.earliest().is_after(death.last()))
+        .filter(|death| death.is_open() || !incident.is_after(request.earliest(), death.last()))
         .collect();
     let is_running = signer.is_some_and(|(_, it)| it.state == ContainerState::Running);
     let steady = is_running && deaths.is_empty();

@@ -203,7 +203,8 @@ pub(super) fn duplicated(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspici
     found
 }
 
-fn is_exclusive(address: &Address) -> bool {
+/// Whether no other node should have the address.
+pub(crate) fn is_exclusive(address: &Address) -> bool {
     let link_local = match address.address {
         IpAddr::V4(it) => it.is_link_local(),
         IpAddr::V6(it) => it.is_unicast_link_local(),

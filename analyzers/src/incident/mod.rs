@@ -8,7 +8,8 @@ use std::sync::Arc;
 use inquest_bundles::model::{Evidence, Snapshot, UNKNOWN_NODE};
 
 use crate::distribution::Distribution;
-use crate::episodes::{Episode, Mark, State, Stretch};
+use crate::episodes::{Episode, Mark, Sighting, State, Stretch};
+use crate::report::Citation;
 use crate::rules::Rules;
 use crate::signals::{Level, Writer};
 
@@ -73,6 +74,38 @@ impl Incident<'_> {
             .nodes
             .iter()
             .find(|snapshot| snapshot.node == node)
+    }
+
+    /// The node's versions by program, and of its `os` and `kernel`, with what shows each.
+    pub(crate) fn versions(&self, node: &str) -> BTreeMap<&str, (&str, Citation)> {
+        let logged = self.of_kind("version-logged");
+        let mut logged: Vec<_> = logged.filter(|it| *it.node == *node).collect();
+        logged.sort_by_key(|it| it.last().key());
+        let mut versions = BTreeMap::new();
+        for episode in logged {
+            let fact = |name| episode.facts.get(name);
+            if let (Some(product), Some(version)) = (fact("product"), fact("version")) {
+                versions.insert(product, (version, episode.cite()));
+            }
+        }
+        if let Some(Snapshot { host, taken, .. }) = self.snapshot(node) {
+            let citation = Sighting::of_state(node, &host.at, *taken).cite(None, 1);
+            let programs = host.versions.iter().map(|(name, it)| (&**name, Some(it)));
+            let system = [("os", host.os.as_ref()), ("kernel", host.kernel.as_ref())];
+            for (name, version) in programs.chain(system) {
+                versions.extend(version.map(|it| (name, (&**it, citation.clone()))));
+            }
+        }
+        versions
+    }
+
+    /// Whether one mark came later than the other, once their nodes' clocks are set alike.
+    pub(crate) fn is_after(&self, one: &Mark, other: &Mark) -> bool {
+        let offset = |mark: &Mark| self.snapshot(&mark.node)?.clock_offset;
+        match (other.seconds_until(one), offset(one), offset(other)) {
+            (Some(seconds), Some(a), Some(b)) if one.node != other.node => seconds > a - b,
+            _ => one.is_after(other),
+        }
     }
 
     /// The last moment that the node's evidence shows.

@@ -10,6 +10,8 @@ use crate::words;
 pub(super) const STAND_INS: &str =
     "Host names and addresses here, also in commands, are stand-ins.";
 
+pub(super) const LEADS: &str = "Leads from comparing the nodes";
+
 /// The verdict's class, or else the status.
 pub(super) fn title(report: &Report) -> String {
     match (&report.verdict, report.reason) {

@@ -21,6 +21,7 @@ pub(crate) fn report(text: &str, rows: usize) -> Report {
         "summary": text, "facts": {text: text}, "evidence": many(cited.clone()),
         "rivals": rivals.concat(), "chain": many(json!({"class": text, "node": text, "summary": text})),
         "next_steps": many(step), "fingerprint": "0123456789abcdef"});
+    let lead = json!({"topic": "file", "node": text, "summary": text, "evidence": [cited]});
     let symptom = json!({"summary": text, "count": 4113, "evidence": [cited], "node": text});
     let node = json!({"name": text, "from": since, "to": end, "health": {"api": "down", "kubelet": "up"},
         "versions": {text: text}});
@@ -28,6 +29,7 @@ pub(crate) fn report(text: &str, rows: usize) -> Report {
         (0..rows).map(|row| json!({"node": text, "source": format!("source{row}"), "why": text}));
     let report = json!({"schema": 1, "status": "diagnosed", "summary": text, "verdict": finding,
         "findings": many(finding), "symptoms": many(symptom.clone()), "unexplained": [], "next_steps": [],
+        "leads": many(lead),
         "history": many(json!({"class": text, "node": text, "summary": text, "evidence": []})),
         "warnings": many(json!(text)), "assumptions": many(json!(text)), "baseline": many(symptom),
         "gaps": Vec::from_iter(gaps), "nodes": many(node), "distribution": text, "anonymized": true});

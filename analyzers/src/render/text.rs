@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::phrases::{self, clock, health, on, times};
 use crate::quote;
-use crate::report::{Citation, Confidence, Finding, Report, Step, Symptom};
+use crate::report::{Citation, Confidence, Finding, Lead, Report, Step, Symptom};
 use crate::terminal::inert;
 
 const WIDTH: usize = 100;
@@ -36,6 +36,7 @@ pub fn text(report: &Report) -> String {
             .for_each(|it| page.citation(it, it.summary.as_deref()));
         page.steps(&verdict.next_steps);
     }
+    page.leads(&report.leads, if report.verdict.is_some() { 3 } else { 5 });
     page.symptoms("", &report.unexplained);
     page.steps(&report.next_steps);
     if let Some(differences) = &report.baseline {
@@ -143,6 +144,28 @@ impl Page {
         }
     }
 
+    fn leads(&mut self, leads: &[Lead], most: usize) {
+        if !leads.is_empty() {
+            self.line(format_args!("\n{BOLD}{}:{BOLD:#}", phrases::LEADS));
+        }
+        for lead in leads.iter().take(most) {
+            self.out.push_str("  - ");
+            self.paragraph(&lead.summary, 4);
+            let places = lead.evidence.iter().take(2);
+            let places = Vec::from_iter(places.map(|it| format!("{}:{}", it.file, it.line)));
+            for line in wrap(&inert(&places.join(", ")), WIDTH - 4) {
+                self.line(format_args!("    {DIM}{line}{DIM:#}"));
+            }
+        }
+        self.more(leads.len().saturating_sub(most));
+    }
+
+    fn more(&mut self, count: usize) {
+        if count > 0 {
+            self.line(format_args!("  and {count} more, with --format json"));
+        }
+    }
+
     fn symptoms(&mut self, title: &str, symptoms: &[Symptom]) {
         match (title, symptoms) {
             ("", []) => return,
@@ -155,12 +178,7 @@ impl Page {
                 self.citation(citation, Some(phrases::gist(symptom)));
             }
         }
-        if symptoms.len() > 8 {
-            self.line(format_args!(
-                "  and {} more, with --format json",
-                symptoms.len() - 8
-            ));
-        }
+        self.more(symptoms.len().saturating_sub(8));
     }
 
     fn rows(&mut self, label: &str, rows: impl IntoIterator<Item = String>) {

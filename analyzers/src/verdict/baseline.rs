@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 
 use inquest_bundles::model::{ContainerState, Place, Snapshot};
 
-use super::symptoms::of_errors;
 use crate::episodes::{Sighting, State, node_name};
-use crate::incident::Incident;
+use crate::incident::{ErrorGroup, Incident};
 use crate::quote;
 use crate::report::Symptom;
 
@@ -38,7 +37,7 @@ pub(super) fn differences(incident: &Incident<'_>, good: &Incident<'_>) -> Vec<S
     let mut rows: Vec<Symptom> = episodes
         .map(|it| super::symptoms::of_episode(it, it.summary()))
         .collect();
-    rows.extend(errors.into_iter().take(MOST).map(of_errors));
+    rows.extend(errors.into_iter().take(MOST).map(ErrorGroup::symptom));
 
     let usual: BTreeSet<String> = good
         .evidence

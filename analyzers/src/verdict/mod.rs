@@ -12,6 +12,7 @@ mod weigh;
 
 use std::collections::BTreeSet;
 
+use crate::across;
 use crate::episodes::{Mark, node_name};
 use crate::health::{FUNCTIONS, Vitals};
 use crate::incident::Incident;
@@ -66,6 +67,10 @@ impl Incident<'_> {
             }),
             verdict,
             findings,
+            leads: match reason {
+                Some(Reason::TooEarly) => Vec::new(),
+                _ => across::leads(self, &vitals, status),
+            },
             history: symptoms::history(ended, &causes),
             warnings: warnings::warnings(self),
             assumptions: self
@@ -95,19 +100,7 @@ impl Incident<'_> {
 
     fn node_reports(&self, vitals: &Vitals<'_>) -> Vec<Node> {
         let nodes = self.nodes.iter().map(|(name, reach)| {
-            let host = self.snapshot(name).map(|snapshot| &snapshot.host.value);
-            let programs = host
-                .into_iter()
-                .flat_map(|host| &host.versions)
-                .map(|(a, b)| (&**a, &**b));
-            let system = host
-                .into_iter()
-                .flat_map(|host| [("os", &host.os), ("kernel", &host.kernel)]);
-            let system = system.filter_map(|(name, value)| Some((name, value.as_deref()?)));
-            let logged = self.of_kind("version-logged").filter(|it| it.node == *name);
-            let logged =
-                logged.filter_map(|it| it.facts.get("product").zip(it.facts.get("version")));
-            let versions = logged.chain(programs).chain(system);
+            let versions = self.versions(name).into_iter();
             Node {
                 name: node_name(name),
                 from: reach.first.as_ref().and_then(Mark::dated),
@@ -117,7 +110,7 @@ impl Incident<'_> {
                     .map(|it| (it, vitals.health(name, it)))
                     .collect(),
                 versions: versions
-                    .map(|(a, b)| (redact(a).into_owned(), redact(b).into_owned()))
+                    .map(|(a, (b, _))| (redact(a).into_owned(), redact(b).into_owned()))
                     .collect(),
             }
         });

@@ -81,7 +81,7 @@ pub(super) fn unexplained(incident: &Incident<'_>, vitals: &Vitals<'_>) -> Vec<S
         _ => seen.insert(("", &*it.template)),
     });
     down.take(MOST)
-        .chain(errors.into_iter().take(MOST).map(of_errors))
+        .chain(errors.into_iter().take(MOST).map(ErrorGroup::symptom))
         .collect()
 }
 
@@ -118,27 +118,29 @@ pub(super) fn of_episode(episode: &Episode, summary: String) -> Symptom {
     }
 }
 
-pub(super) fn of_errors(group: &ErrorGroup) -> Symptom {
-    // The template was made before redaction; one from the redacted record cannot hold a secret.
-    let mut template = String::new();
-    crate::templates::template(&quote::redact(&group.stretch.first.text), &mut template);
-    let source = if group.source.is_empty() {
-        "a program".into()
-    } else {
-        quote::redact(&group.source)
-    };
-    let verb = if group.level == Level::Fatal {
-        "dies with"
-    } else {
-        "logs"
-    };
-    Symptom {
-        summary: format!("{source} {verb}: {template}"),
-        count: group.stretch.count,
-        explained_by: None,
-        evidence: vec![group.stretch.first.cite(None, group.stretch.count)],
-        node: node_name(&group.node),
-        since: group.stretch.first.mark.dated(),
-        template: Some(template),
+impl ErrorGroup {
+    pub fn symptom(&self) -> Symptom {
+        // The template was made before redaction; one from the redacted record cannot hold a secret.
+        let mut template = String::new();
+        crate::templates::template(&quote::redact(&self.stretch.first.text), &mut template);
+        let source = if self.source.is_empty() {
+            "a program".into()
+        } else {
+            quote::redact(&self.source)
+        };
+        let verb = if self.level == Level::Fatal {
+            "dies with"
+        } else {
+            "logs"
+        };
+        Symptom {
+            summary: format!("{source} {verb}: {template}"),
+            count: self.stretch.count,
+            explained_by: None,
+            evidence: vec![self.stretch.first.cite(None, self.stretch.count)],
+            node: node_name(&self.node),
+            since: self.stretch.first.mark.dated(),
+            template: Some(template),
+        }
     }
 }

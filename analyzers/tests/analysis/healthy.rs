@@ -72,7 +72,10 @@ fn no_failure_is_found_and_no_moment_of_the_install_gets_a_sure_verdict() {
         for (at, scan) in scans {
             let report = scan.finish(evidence.clone()).report(None);
             match at {
-                None => assert_eq!(report.status, Status::NoFailureFound, "{}", report.summary),
+                None => {
+                    assert_eq!(report.status, Status::NoFailureFound, "{}", report.summary);
+                    assert_eq!(report.leads, []);
+                }
                 Some(at) => {
                     let confidence = report.verdict.as_ref().map(|verdict| verdict.confidence);
                     assert_ne!(

@@ -1,7 +1,10 @@
 //! The analyzer, from input to report.
 
+mod across;
 mod classes;
 mod healthy;
+mod leads;
+mod made_up;
 mod snapshots;
 mod verdicts;
 

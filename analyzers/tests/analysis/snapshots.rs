@@ -1,73 +1,16 @@
 //! Verdicts that rest on a node's state, and on whole logs.
 
-use inquest_analyzers::Scan;
 use inquest_analyzers::report::{Confidence, Reason, Report, Status};
 use inquest_bundles::model::*;
-use jiff::{SignedDuration, Timestamp};
 
-use crate::{RULES, verdict};
+use crate::made_up::{ago, node};
+use crate::verdict;
 
 const DAY: i64 = 86_400;
 
-fn ago(seconds: i64) -> Timestamp {
-    "2024-03-05T10:00:00Z".parse::<Timestamp>().unwrap() - SignedDuration::from_secs(seconds)
-}
-
-fn probe(target: ProbeTarget, outcome: ProbeOutcome) -> Probe {
-    let addresses = vec!["10.0.0.5".parse().unwrap()];
-    Probe {
-        target,
-        outcome,
-        addresses,
-        host: "10.0.0.5".into(),
-        port: Port(6443),
-        ..Probe::default()
-    }
-}
-
-fn node(api: ProbeOutcome) -> Snapshot {
-    let kubelet = Unit {
-        name: "kubelet.service".into(),
-        active: "active".into(),
-        sub: "running".into(),
-        ..Unit::default()
-    };
-    Snapshot {
-        taken: Some(ago(0)),
-        units: Listing::whole([kubelet]),
-        sockets: Listing::whole([]),
-        probes: Listing::whole([probe(ProbeTarget::Api, api)]),
-        ..Snapshot::named("node-a")
-    }
-}
-
 /// The log's lines are (seconds ago, program, text), of the first node.
 fn judge(nodes: Vec<Snapshot>, log: &[(i64, &str, &str)]) -> Report {
-    let mut scan = Scan::new(&RULES, None);
-    let stream = Stream {
-        file: "journal".into(),
-        coverage: Coverage::Whole,
-        ..Stream::default()
-    };
-    for (line, &(seconds, program, text)) in (1..).zip(log) {
-        let time = Some(Time::exact(ago(seconds)));
-        scan.record(
-            &stream,
-            &Record {
-                line,
-                time,
-                node: "node-a",
-                program: Some(program),
-                text,
-                ..Record::default()
-            },
-        );
-    }
-    scan.finish(Evidence {
-        nodes,
-        ..Evidence::default()
-    })
-    .report(None)
+    crate::made_up::judge(nodes, &[("node-a", log)])
 }
 
 fn with_certificate(path: &str, ended: i64) -> Snapshot {

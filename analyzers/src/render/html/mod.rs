@@ -178,5 +178,6 @@ fn citations(report: &Report) -> impl Iterator<Item = &Citation> {
     let symptoms = symptoms.chain(report.baseline.iter().flatten());
     (findings.flat_map(|it| &it.evidence))
         .chain(symptoms.flat_map(|it| &it.evidence))
+        .chain(report.leads.iter().flat_map(|it| &it.evidence))
         .chain(report.history.iter().flat_map(|it| &it.evidence))
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use self::escape::{block, code, prose};
 use super::phrases::{self, times};
 use crate::quote;
-use crate::report::{Citation, Finding, Report, Step};
+use crate::report::{Citation, Finding, Lead, Report, Step};
 
 // With these limits the part before the fold stays under 60 lines.
 const LINKS: usize = 6;
@@ -25,10 +25,13 @@ pub fn markdown(report: &Report) -> String {
     if let Some(verdict) = &report.verdict {
         page.verdict(verdict);
     }
+    let shown = if report.verdict.is_some() { 0 } else { ROWS };
+    page.section(phrases::LEADS, &report.leads, shown, leads);
     page.section(
         "What goes on",
         &phrases::gists(&report.unexplained),
-        CITATIONS,
+        // One quote makes room for the leads.
+        CITATIONS - usize::from(!report.leads.is_empty()),
         quotes,
     );
     page.section("Next steps", phrases::steps(report), STEPS, steps);
@@ -239,6 +242,15 @@ fn shortened(citation: &Citation) -> String {
     } else {
         citation.text.clone()
     }
+}
+
+fn leads(leads: &[Lead]) -> Vec<String> {
+    let bullet = |lead: &Lead| {
+        let places = lead.evidence.iter();
+        let places = Vec::from_iter(places.map(|it| code(&format!("{}:{}", it.file, it.line))));
+        format!("- {} ({})", prose(&lead.summary), places.join(", "))
+    };
+    leads.iter().map(bullet).collect()
 }
 
 fn steps(steps: &[Step]) -> Vec<String> {

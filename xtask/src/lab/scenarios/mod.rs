@@ -1,5 +1,6 @@
 //! The scenarios: one file a family, and one line each in [`FAMILIES`].
 
+mod across;
 mod bootstrap;
 mod certificates;
 mod collector;
@@ -31,6 +32,7 @@ pub struct Scenario {
 const FAMILIES: &[&[Scenario]] = &[
     healthy::SCENARIOS,
     held_port::SCENARIOS,
+    across::SCENARIOS,
     bootstrap::SCENARIOS,
     certificates::SCENARIOS,
     collector::SCENARIOS,

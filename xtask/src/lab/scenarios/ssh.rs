@@ -21,7 +21,6 @@ const KEY: &str = "/root/key";
 fn through_a_jump_host(trial: &Trial) -> Result<()> {
     let cp = trial.control_plane()?;
     let worker = trial.worker(1, &cp)?;
-    cp.run("systemctl stop keepalived")?;
     let (jump, laptop) = (trial.boot("jump", 40)?, trial.boot("laptop", 41)?);
     // Nothing has this address, as with a node that is off.
     let down = format!("{NETWORK}.22");
@@ -33,8 +32,6 @@ fn through_a_jump_host(trial: &Trial) -> Result<()> {
         node.run(&format!("iptables -I INPUT -s {from} -j DROP"))?;
     }
     worker.run("mount -t tmpfs -o noexec tmpfs /tmp")?;
-    worker.wait_for_journal("kubelet", "no route to host")?;
-    trial.linger(20)?;
 
     let collect = |hosts: &[&str], options: &str| {
         let hosts: Vec<_> = hosts.iter().map(|it| format!("--ssh core@{it}")).collect();
@@ -48,6 +45,17 @@ fn through_a_jump_host(trial: &Trial) -> Result<()> {
         trial.say(&said);
         anyhow::Ok(said)
     };
+    let found = format!("{}: collected", worker.address);
+    let options = "--discover --no-analyze --kubeconfig /etc/kubernetes/admin.conf";
+    let said = collect(&[&cp.address], options)?;
+    ensure!(
+        said.contains("found in the API's list of nodes") && said.contains(&found),
+        "the worker was not discovered through the API"
+    );
+
+    cp.run("systemctl stop keepalived")?;
+    worker.wait_for_journal("kubelet", "no route to host")?;
+    trial.linger(20)?;
     let began = Instant::now();
     let said = collect(&[&cp.address, &worker.address, &down], "--strict")?;
     let took = began.elapsed().as_secs_f64();
@@ -61,7 +69,6 @@ fn through_a_jump_host(trial: &Trial) -> Result<()> {
         worker.address
     ))?;
     let said = collect(&[&cp.address], "--discover --no-analyze")?;
-    let found = format!("{}: collected", worker.address);
     ensure!(said.contains(&found), "the worker was not discovered");
 
     cp.run("echo 'core ALL=(ALL) ALL' > /etc/sudoers.d/core")?;

@@ -1,0 +1,109 @@
+//! Made-up nodes, with whole logs.
+
+use inquest_analyzers::Scan;
+use inquest_analyzers::report::Report;
+use inquest_bundles::model::*;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use crate::RULES;
+
+/// Lines of (seconds ago, program, text).
+pub type Log<'a> = &'a [(i64, &'a str, &'a str)];
+
+pub fn ago(seconds: i64) -> Timestamp {
+    "2024-03-05T10:00:00Z".parse::<Timestamp>().unwrap() - SignedDuration::from_secs(seconds)
+}
+
+fn probe(target: ProbeTarget, outcome: ProbeOutcome) -> Probe {
+    let addresses = vec!["10.0.0.5".parse().unwrap()];
+    Probe {
+        target,
+        outcome,
+        addresses,
+        host: "10.0.0.5".into(),
+        port: Port(6443),
+        ..Probe::default()
+    }
+}
+
+pub fn node(api: ProbeOutcome) -> Snapshot {
+    let kubelet = Unit {
+        name: "kubelet.service".into(),
+        active: "active".into(),
+        sub: "running".into(),
+        ..Unit::default()
+    };
+    Snapshot {
+        taken: Some(ago(0)),
+        units: Listing::whole([kubelet]),
+        sockets: Listing::whole([]),
+        probes: Listing::whole([probe(ProbeTarget::Api, api)]),
+        ..Snapshot::named("node-a")
+    }
+}
+
+/// Each log comes with the name of its node.
+pub fn judge(nodes: Vec<Snapshot>, logs: &[(&str, Log)]) -> Report {
+    let mut scan = Scan::new(&RULES, None);
+    for (id, &(node, log)) in (0..).zip(logs) {
+        let stream = Stream {
+            id,
+            file: format!("{node}/journal"),
+            coverage: Coverage::Whole,
+            ..Stream::default()
+        };
+        for (line, &(seconds, program, text)) in (1..).zip(log) {
+            let (time, program) = (Some(Time::exact(ago(seconds))), Some(program));
+            let record = Record {
+                line,
+                time,
+                node,
+                program,
+                text,
+                ..Record::default()
+            };
+            scan.record(&stream, &record);
+        }
+    }
+    let evidence = Evidence {
+        nodes,
+        ..Evidence::default()
+    };
+    scan.finish(evidence).report(None)
+}
+
+/// A whole listing, from the JSON of its items.
+pub fn whole<T: serde::de::DeserializeOwned>(items: serde_json::Value) -> Listing<T> {
+    Listing::whole(serde_json::from_value::<Vec<T>>(items).unwrap())
+}
+
+/// Adds a file, which is cited as `NODE/PATH`.
+pub fn put(node: &mut Snapshot, path: &str, text: &str) {
+    node.files.items.retain(|file| file.path != path);
+    let file = NodeFile {
+        path: path.into(),
+        text: text.into(),
+        modified: None,
+    };
+    let at = Place {
+        file: format!("{}{path}", node.node),
+        line: 1,
+        ..Place::default()
+    };
+    node.files.push(file, at);
+}
+
+/// A control-plane node that is well: `m1` at 10.0.0.11.
+pub fn master(number: u8) -> Snapshot {
+    let address = format!("10.0.0.1{number}");
+    Snapshot {
+        node: format!("m{number}"),
+        addresses: whole(
+            json!([{"address": address, "prefix": 24, "interface": "eth0", "mtu": 1500}]),
+        ),
+        manifests: whole(json!([{"path": "/etc/kubernetes/manifests/etcd.yaml"}])),
+        files: Listing::whole([]),
+        ..node(ProbeOutcome::Answered)
+    }
+}
