@@ -76,7 +76,9 @@ pub fn read(inputs: &[Input], options: &Options, sink: &mut dyn Sink) -> Result<
                 Some(gap) if is_input(&gap.source) => gap.why,
                 Some(gap) => format!("{}: {}", gap.source, gap.why),
                 None if is_empty => "it is empty".into(),
-                None => "it holds no log and no command output that inquest knows".into(),
+                None => "it holds no log and no command output that inquest knows; an error that \
+                    a sentence quotes counts only on a line of its own"
+                    .into(),
             };
             Error {
                 input: names.join(", "),

@@ -233,7 +233,9 @@ fn bracketed(line: &str) -> Option<Entry<'_>> {
         && inside.split_once('.').is_some_and(|(_, fraction)| {
             fraction.bytes().take_while(u8::is_ascii_digit).count() == 6
         });
-    if is_uptime && let Some(entry) = columns(text).filter(is_surely_journal) {
+    // A driver's `name function:line:task[pid]:` looks like a host and a program.
+    let is_program = |entry: &Entry<'_>| entry.program.is_some_and(|name| !name.contains(':'));
+    if is_uptime && let Some(entry) = columns(text).filter(is_surely_journal).filter(is_program) {
         return Some(entry);
     }
     let stamp = match Stamp::ctime(inside) {

@@ -85,3 +85,26 @@ fn prose_right_after_a_log_is_not_part_of_it() {
         ["listen tcp 10.0.0.1:2380: bind: cannot assign \"requested"]
     );
 }
+
+#[test]
+fn a_long_message_alone_is_a_record() {
+    let line = "Waiting to fetch agent settings; server is not ready: Token rejected, duplicate name or token file may not match the server entry";
+    assert_eq!(read(line).texts(), [line]);
+    assert!(read(between_prose(line)).records.is_empty());
+}
+
+#[test]
+fn an_event_after_a_persons_words_is_read() {
+    let event = "Warning  FailedMount  40s (x3 over 2m)  kubelet  Unable to attach volumes";
+    let framed = event.replace("attach", "att ││ ach");
+    for line in [
+        format!("It broke today! {event}"),
+        format!("│ {event}    │"),
+        format!("I upgraded and got │ {framed}"),
+    ] {
+        let read = read(&line);
+        let events = &read.node("").api.events;
+        let messages = Vec::from_iter(events.iter().map(|event| &event.message));
+        assert_eq!(messages, ["Unable to attach volumes"], "{line}");
+    }
+}

@@ -49,7 +49,7 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
             let part = colour::strip_spelled(&part);
             let part = cleaner.without_html(&part);
             for part in part.split('\n') {
-                cleaner.line(number, &plain_characters(part));
+                cleaner.line(number, &unframed(&plain_characters(part)));
             }
         }
     }
@@ -169,6 +169,21 @@ fn plain_characters(text: &str) -> Cow<'_, str> {
         _ => Some(c),
     });
     Cow::Owned(plain.collect())
+}
+
+/// A line without the frame that k9s or Terraform draws around it. Where the line ends between the
+/// rows were lost, two bars meet.
+fn unframed(text: &str) -> Cow<'_, str> {
+    let inside = text.strip_prefix("│ ").unwrap_or(text);
+    // The branches of a tree, as in `systemctl status`, are no frame.
+    if inside.contains(['├', '└']) {
+        return Cow::Borrowed(text);
+    }
+    let inside = inside.strip_suffix(" │").map_or(inside, str::trim_end);
+    match inside.contains(" ││ ") {
+        true => Cow::Owned(inside.replace(" ││ ", "")),
+        false => Cow::Borrowed(inside),
+    }
 }
 
 /// A line without the marks of Markdown's or a mail's quotation.

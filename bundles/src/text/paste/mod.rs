@@ -119,6 +119,8 @@ fn origin(block: &Block, snapshot: Option<&Snapshot>) -> Option<Origin> {
     let refusals = [
         "FATA[",
         "Error from server",
+        "Unable to connect to the server",
+        "The connection to the server",
         "Error response from daemon",
         "Error: No such",
         "Error: no container",

@@ -56,6 +56,12 @@ impl<'a> Prompt<'a> {
                 .trim_start()
                 .trim_start_matches("~ "),
         };
+        // zsh's themes show the folder and its branch: `shop git:(main) ✗ `.
+        let command = head(command, LONGEST)
+            .split_once(" git:(")
+            .filter(|(folder, _)| !folder.contains(' '))
+            .and_then(|_| command.split_once(") "))
+            .map_or(command, |(_, typed)| typed.trim_start_matches("✗ "));
         let first = command.split(' ').next()?;
         let is_any_command = line.starts_with("$ ") && !first.starts_with(char::is_uppercase);
         (is_any_command

@@ -303,6 +303,7 @@ impl Gap<'_> {
         let may_start = match self.current {
             Part::Prose => {
                 self.follows_colon()
+                    || self.word() == "Warning"
                     || !self.word().contains(char::is_lowercase) && self.word().len() > 2
             }
             Part::Prompt => self.before.len() >= 2,

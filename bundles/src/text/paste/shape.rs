@@ -70,6 +70,7 @@ const OPENERS: &[&str] = &[
     "❗",
     "{\"",
     "Message: ",
+    "Message:\t",
     "[FATAL",
     "[INFO",
     "Unfortunately, an error",
@@ -198,7 +199,10 @@ pub(super) fn of(text: &str) -> Shape {
     let has_source_line = words(lead)
         .take(8)
         .any(|word| header::source_line(word).is_some());
-    let is_plain = text.starts_with(char::is_uppercase) && !text.contains(['"', '=']);
+    // A message that is mostly its cause, after a colon, can be as long and plain as a sentence.
+    let is_plain = text.starts_with(char::is_uppercase)
+        && !text.contains(['"', '='])
+        && tail.len() < lead.len();
     if length <= 12 && (is_chain || has_fields) || has_source_line {
         Shape::Machine
     } else if length >= 8 && (is_plain || text.ends_with('.') && !text.ends_with("..")) {
