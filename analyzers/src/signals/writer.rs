@@ -1,6 +1,6 @@
 //! Which part of a node wrote a record.
 
-use inquest_bundles::model::{Coverage, Origin, Record, Stream};
+use inquest_bundles::model::{ContainerLog, Coverage, Origin, Record, Stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -121,12 +121,27 @@ const CONTAINERS: &[(Writer, &[&str])] = &[
     ),
 ];
 
+/// Parts of the names of the pods that make up a cluster, in whatever namespace.
+const PLATFORM_PODS: &[&str] = &[
+    "kube-",
+    "apiserver",
+    "master-",
+    "etcd",
+    "keepalived",
+    "machine-config",
+    "calico",
+    "canal",
+    "cilium",
+    "coredns",
+    "flannel",
+    "sdn",
+    "weave",
+];
+
 impl Writer {
     pub(crate) fn of(stream: &Stream, record: &Record<'_>) -> Writer {
         let stream_unit = match &stream.origin {
-            Origin::Container(log) => {
-                return Writer::of_container(&log.name, log.pod.as_ref().map(|pod| &*pod.name));
-            }
+            Origin::Container(log) => return Writer::of_log(log),
             Origin::Journal { unit } => unit.as_deref(),
             Origin::Text => None,
         };
@@ -145,6 +160,20 @@ impl Writer {
             // Whoever pastes a program's lines thinks that they matter, whatever it is called.
             None if stream.coverage == Coverage::Excerpt || names == [None; 4] => Writer::Unknown,
             None => Writer::Host,
+        }
+    }
+
+    /// A chart may bring an etcd of its own, and `kubectl logs` often names only the pod.
+    fn of_log(log: &ContainerLog) -> Writer {
+        let Some(pod) = &log.pod else {
+            return Writer::of_container(&log.name, None);
+        };
+        let is_system = pod.namespace == "kube-system" || pod.namespace.starts_with("openshift-");
+        let is_platform = || PLATFORM_PODS.iter().any(|part| pod.name.contains(part));
+        match Writer::of_container(&log.name, Some(&pod.name)) {
+            Writer::Etcd if !is_system && !pod.namespace.is_empty() => Writer::Pod,
+            Writer::Unknown if !is_system && !is_platform() => Writer::Pod,
+            writer => writer,
         }
     }
 

@@ -73,7 +73,8 @@ pub(super) fn summary(reason: Option<Reason>, vitals: &Vitals<'_>) -> String {
             Collect again in 5 minutes."
             .into(),
         Some(Reason::TooLittleEvidence) => {
-            "Nothing here shows a failure of the node, and nothing shows that it is healthy.".into()
+            "Nothing here is a known cause of a failed node, and nothing shows a healthy one."
+                .into()
         }
         Some(Reason::Unexplained) if down.is_empty() => {
             "A component keeps dying, and no known class fits.".into()

@@ -92,6 +92,20 @@ fn a_clock_that_is_far_ahead_is_the_cause_of_what_looks_like_expiry() {
 }
 
 #[test]
+fn a_clock_that_is_seconds_off_is_never_the_sure_cause_of_an_outage() {
+    let nodes = [("node-a", 6.0), ("node-b", 0.0), ("node-c", 0.0)].map(|(name, offset)| {
+        let mut node = node(ProbeOutcome::Refused);
+        (node.node, node.clock_offset) = (name.into(), Some(offset));
+        node
+    });
+    let verdict = judge(nodes.into(), &[]).verdict.unwrap();
+    assert_eq!(
+        (verdict.class.as_str(), verdict.confidence),
+        ("clock-skew", Confidence::Medium)
+    );
+}
+
+#[test]
 fn a_runtime_that_we_may_not_ask_is_not_down() {
     let with_runtime = |answer| {
         let runtime = Runtime {

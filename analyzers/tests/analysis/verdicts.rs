@@ -228,3 +228,70 @@ fn a_pasted_workloads_own_trouble_is_no_verdict() {
     let ours = "error: listen tcp :10257: bind: address already in use";
     assert_eq!(verdict(&analyze(ours)), Some("port-in-use"));
 }
+
+#[test]
+fn a_workloads_trouble_is_not_the_nodes() {
+    let mismatch = "request sent was ignored (cluster ID mismatch: peer[c878]=ecc7, local=bb81)";
+    let full = "Error: could not write its lock file: No space left on device";
+    let taken = |name| {
+        format!("Error: Conflict. The container name \"/{name}\" is already in use by container 01")
+    };
+    let peer = |host| format!("Error: failed to dial http://{host}:2380\nError: {mismatch}");
+    let logs = |command, line| format!("➜  shop git:(main) ✗ kubectl logs {command}\n{line}");
+    let expired =
+        |start: &str| format!("{start}: x509: certificate has expired or is not yet valid");
+    for (nodes, workloads) in [
+        (
+            expired("Error: Get https://10.0.0.5/healthz"),
+            expired("Error: Get https://shop.test/cart"),
+        ),
+        (
+            expired("Mar 05 10:00:00 node-a k3s[7]: handshake"),
+            expired("Mar 05 10:00:00 node-a shop[7]: handshake"),
+        ),
+        (taken("k8s_etcd_etcd-a"), taken("shop-web-1")),
+        (peer("10.0.0.6"), peer("db-1.db.shop.svc.cluster.local")),
+        (logs("etcd-a", full), logs("shop-db-0", full)),
+        (
+            logs("-n kube-system etcd-a -c etcd", mismatch),
+            logs("-n shop etcd-0 -c etcd", mismatch),
+        ),
+    ] {
+        assert!(verdict(&analyze(&nodes)).is_some(), "{nodes}");
+        assert_eq!(verdict(&analyze(&workloads)), None, "{workloads}");
+    }
+}
+
+#[test]
+fn the_first_step_fits_the_line() {
+    for (line, command) in [
+        (
+            r#"Error: Conflict. The container name "/etcd" is already in use by container "01""#,
+            "docker rm -f etcd",
+        ),
+        (
+            r#"failed to get CA certs: Get "https://127.0.0.1:6444/cacerts": EOF"#,
+            "curl -k --max-time 5 SERVER_URL/cacerts",
+        ),
+        (
+            r#"Get "https://10.0.0.9:6443/api": x509: certificate is valid for 10.0.0.5, not 10.0."#,
+            "kubeadm init phase certs apiserver --apiserver-cert-extra-sans 10.0.0.9",
+        ),
+        (
+            "Error: readlink /var/lib/docker/overlay2/l: invalid argument",
+            "mv STORE STORE.damaged",
+        ),
+    ] {
+        let steps = analyze(line).verdict.expect(line).next_steps;
+        assert_eq!(steps[0].command.as_deref(), Some(command));
+    }
+}
+
+#[test]
+fn a_drivers_name_is_no_node() {
+    let report = analyze(
+        "[  900.100000] EXT4-fs (sda1): Remounting filesystem read-only\n\
+         [  901.100000] somefs check_opts:15:mount[77]: odd option\n",
+    );
+    assert_eq!(report.verdict.unwrap().node, None);
+}
