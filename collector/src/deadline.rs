@@ -2,6 +2,7 @@
 //!
 //! Such a call cannot be interrupted, so it is made on a thread that can be left behind.
 
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -100,6 +101,21 @@ pub(crate) fn start<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static
     // On a node that is out of pids no thread starts. The receiver then finds its sender gone.
     let _ = thread::Builder::new().spawn(move || sender.send(work()));
     receiver
+}
+
+/// A reader that fails once a deadline has passed.
+pub(crate) struct Timed<'a, R> {
+    pub inner: R,
+    pub deadline: &'a Deadline,
+}
+
+impl<R: Read> Read for Timed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.deadline.has_passed() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        self.inner.read(buffer)
+    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use inquest_bundles::archive::Log;
 use inquest_bundles::model::{Coverage, Record, When};
 use jiff::Timestamp;
 
-use crate::deadline::Deadline;
+use crate::deadline::{Deadline, Timed};
 use crate::failure::{Failure, Result};
 use crate::root::{self, Root};
 use crate::source::Context;
@@ -103,19 +103,4 @@ fn frozen<'a>(path: &str, file: File, deadline: &'a Deadline) -> io::Result<impl
         false => Box::new(file),
     };
     Ok(Timed { inner, deadline })
-}
-
-/// A reader that fails once a deadline has passed.
-pub(crate) struct Timed<'a, R> {
-    pub inner: R,
-    pub deadline: &'a Deadline,
-}
-
-impl<R: Read> Read for Timed<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.deadline.has_passed() {
-            return Err(io::ErrorKind::TimedOut.into());
-        }
-        self.inner.read(buffer)
-    }
 }

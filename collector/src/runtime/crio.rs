@@ -4,7 +4,7 @@ use inquest_bundles::model::{Container, ContainerState, Engine, Pid};
 use serde::Deserialize;
 
 use super::storage::{Storage, Stored};
-use super::{Inventory, Labels, set_time};
+use super::{Inventory, Labels, from_go_time};
 use crate::failure::Result;
 use crate::root::Root;
 use crate::source::Context;
@@ -54,7 +54,7 @@ fn add(inventory: &mut Inventory, root: &Root, storage: &Storage, stored: Stored
     let annotations: Labels = serde_json::from_str(json("Annotations")).unwrap_or_default();
     let metadata: Option<Metadata> = serde_json::from_str(json("Metadata")).ok();
     let attempt = metadata.map(|metadata| metadata.attempt);
-    let created = set_time(&stored.created);
+    let created = from_go_time(&stored.created);
 
     if json("ContainerType") == "sandbox" {
         let sandbox = inventory.add_sandbox(&stored.id, &labels, &annotations);
@@ -92,8 +92,8 @@ fn apply(container: &mut Container, state: State) {
         _ => ContainerState::Unknown,
     };
     container.pid = Some(Pid(state.pid));
-    container.started = set_time(&state.started);
-    container.finished = set_time(&state.finished);
+    container.started = from_go_time(&state.started);
+    container.finished = from_go_time(&state.finished);
     container.exit_code = state.exit_code;
     container.reason = state.oom_killed.then(|| "OOMKilled".to_owned());
     container.message = state.error;

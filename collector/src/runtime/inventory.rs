@@ -169,7 +169,7 @@ pub(crate) fn from_nanoseconds(nanoseconds: i64) -> Option<Timestamp> {
 }
 
 /// A time as Go writes it, where the year 1 stands for none.
-pub(crate) fn set_time(text: &str) -> Option<Timestamp> {
+pub(crate) fn from_go_time(text: &str) -> Option<Timestamp> {
     text.parse()
         .ok()
         .filter(|time| *time > Timestamp::UNIX_EPOCH)

@@ -9,4 +9,6 @@ pub(crate) mod known;
 pub(crate) mod log_links;
 pub(crate) mod storage;
 
-pub(crate) use inventory::{Inventory, Labels, Spec, from_nanoseconds, set_time, state_by_times};
+pub(crate) use inventory::{
+    Inventory, Labels, Spec, from_go_time, from_nanoseconds, state_by_times,
+};

@@ -6,10 +6,10 @@ use serde::de::DeserializeOwned;
 
 use super::Spec;
 use crate::cgroup;
+use crate::deadline::Timed;
 use crate::failure::{Failure, Result};
 use crate::root::Root;
 use crate::source::Context;
-use crate::window::Timed;
 
 pub(crate) struct Storage {
     /// Kept over a reboot.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::failure::{Failure, Result};
 use crate::process_table;
 use crate::root::Root;
-use crate::runtime::{Inventory, Labels, set_time, state_by_times};
+use crate::runtime::{Inventory, Labels, from_go_time, state_by_times};
 use crate::source::{Context, Source, Stage, present};
 
 pub(super) const SOURCE: Source = Source {
@@ -93,7 +93,7 @@ fn add(inventory: &mut Inventory, id: &str, stored: Stored, is_on_host: impl Fn(
             Some((key.strip_prefix("annotation.")?.to_owned(), value.clone()))
         })
         .collect();
-    let created = set_time(&stored.created);
+    let created = from_go_time(&stored.created);
     if labels
         .get("io.kubernetes.docker.type")
         .is_some_and(|kind| kind == "podsandbox")
@@ -116,8 +116,8 @@ fn add(inventory: &mut Inventory, id: &str, stored: Stored, is_on_host: impl Fn(
     container.image = stored.config.image;
     container.command = process_table::shorten(command);
     container.created = created;
-    container.started = set_time(&state.started_at);
-    container.finished = set_time(&state.finished_at).filter(|_| !state.running);
+    container.started = from_go_time(&state.started_at);
+    container.finished = from_go_time(&state.finished_at).filter(|_| !state.running);
     container.exit_code = container.finished.map(|_| state.exit_code);
     container.reason = state.oom_killed.then(|| "OOMKilled".to_owned());
     container.message = Some(state.error).filter(|error| !error.is_empty());

@@ -9,7 +9,7 @@ use crate::cgroup;
 use crate::failure::{Failure, Result};
 use crate::program;
 use crate::runtime::storage::Storage;
-use crate::runtime::{Inventory, carve, set_time, state_by_times};
+use crate::runtime::{Inventory, carve, from_go_time, state_by_times};
 use crate::source::{Context, Source, Stage, present};
 
 pub(super) const SOURCE: Source = Source {
@@ -64,7 +64,7 @@ fn read(context: &Context) -> Result<()> {
             name: stored.name,
             engine: Engine::Podman,
             image: stored.image,
-            created: set_time(&stored.created),
+            created: from_go_time(&stored.created),
             command: storage.spec(root, &stored.id).command(),
             ..Container::default()
         };
@@ -89,7 +89,12 @@ fn read(context: &Context) -> Result<()> {
 /// The latest state of each container, as the database may hold older ones too.
 fn states(context: &Context, storage: &Storage) -> HashMap<String, State> {
     let mut states: HashMap<String, State> = HashMap::new();
-    let order = |it: &State| (set_time(&it.started_time), set_time(&it.finished_time));
+    let order = |it: &State| {
+        (
+            from_go_time(&it.started_time),
+            from_go_time(&it.finished_time),
+        )
+    };
     for name in ["libpod/bolt_state.db", "db.sql"] {
         let file = context
             .node
@@ -114,9 +119,10 @@ fn states(context: &Context, storage: &Storage) -> HashMap<String, State> {
 }
 
 fn apply(container: &mut Container, state: &State) {
-    container.started = set_time(&state.started_time);
+    container.started = from_go_time(&state.started_time);
     // A restart leaves the old end there, and a short run may be noted as ending before it began.
-    container.finished = set_time(&state.finished_time).filter(|_| ENDED.contains(&state.state));
+    container.finished =
+        from_go_time(&state.finished_time).filter(|_| ENDED.contains(&state.state));
     container.exit_code = container.finished.map(|_| state.exit_code);
     container.reason = state.oom_killed.then(|| "OOMKilled".to_owned());
     container.pid = Some(Pid(state.pid));
