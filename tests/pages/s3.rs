@@ -203,8 +203,9 @@ fn each_mistake_is_named_and_no_key_is_shown() {
         (
             "AWS_ACCESS_KEY_ID",
             "plainly-fake-other",
-            "InvalidAccessKeyId; check AWS_",
+            "InvalidAccessKeyId: $AWS_ACCESS_KEY_ID is unknown; check AWS_",
         ),
+        ("AWS_ACCESS_KEY_ID", "e", "the store answers 403 Forbidden"),
         ("AWS_SECRET_ACCESS_KEY", "", "SecretAccessKey"),
         (
             "AWS_SESSION_TOKEN",

@@ -79,7 +79,14 @@ impl State {
             (status, error.into_bytes())
         };
         if head.contains("Credential=") && !head.contains(&format!("Credential={KEY_ID}/")) {
-            return refuse(403, "InvalidAccessKeyId");
+            let id = head
+                .split_once("Credential=")
+                .and_then(|it| it.1.split('/').next());
+            let message = format!("<Message>{} is unknown.</Message>", id.unwrap());
+            return (
+                403,
+                format!("<Code>InvalidAccessKeyId</Code>{message}").into(),
+            );
         } else if self.lifetime == Some(0) {
             return refuse(400, "ExpiredToken");
         } else if url.path() == "/ci" {

@@ -40,21 +40,26 @@ pub fn explain(error: Error, endpoint: &str) -> anyhow::Error {
     // The outer errors hold times and whole URLs.
     let error = anyhow::Error::from(error);
     let cause = error.root_cause().to_string();
-    let mut text = match cause.split_once("status code: ") {
-        Some((_, answer)) => format!("the store answers {}", gist(answer)),
+    let text = match cause.split_once("status code: ") {
+        Some((_, answer)) => format!("the store answers {}", without_keys(gist(answer))),
         None if error.chain().any(|it| it.is::<HttpError>()) => {
             format!("cannot reach the store at {endpoint}: {cause}")
         }
         None => cause,
     };
-    for (name, value) in settings::variables() {
-        if name.contains("KEY") || name.ends_with("TOKEN") {
-            text = text.replace(&value, &format!("${name}"));
-        }
-    }
     let advice = ADVICE.iter().find(|(words, _)| text.contains(words));
     let advice = advice.map(|(_, advice)| format!("; {advice}"));
     anyhow!("{}{}", inert(&redact(&text)), advice.unwrap_or_default())
+}
+
+/// A very short key is spared: it would be found in ordinary words, and given away by that.
+fn without_keys(mut text: String) -> String {
+    for (name, value) in settings::variables() {
+        if value.len() >= 8 && (name.contains("KEY") || name.ends_with("TOKEN")) {
+            text = text.replace(&value, &format!("${name}"));
+        }
+    }
+    text
 }
 
 /// The status, code and message. The rest of an answer may quote the request, with its token.

@@ -127,7 +127,10 @@ struct Resolver;
 impl object_store::client::DnsResolver for Resolver {
     fn resolve(&self, host: &str) -> object_store::client::DnsFuture {
         let host = host.to_owned();
-        let look_up = move || inquest_collector::look_up(&host);
+        let look_up = move || {
+            inquest_collector::look_up(&host)
+                .map_err(|error| format!("its name was not found: {error}"))
+        };
         Box::pin(async { Ok(tokio::task::spawn_blocking(look_up).await??) })
     }
 }
