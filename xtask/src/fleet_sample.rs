@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 /// One of our bundles, unpacked in memory.
-struct Bundle {
+pub struct Bundle {
     files: Vec<(String, Vec<u8>)>,
     varying: Regex,
 }
@@ -123,7 +123,7 @@ fn bundles_of(capture: &Path) -> Result<Vec<Bundle>> {
 }
 
 impl Bundle {
-    fn read(path: &Path) -> Result<Bundle> {
+    pub fn read(path: &Path) -> Result<Bundle> {
         let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(path)?)?);
         let mut files = Vec::new();
         for entry in archive.entries()? {
@@ -136,7 +136,7 @@ impl Bundle {
     }
 
     /// The bundle of another cluster, `day` days later: its own name, network and version.
-    fn variant(&self, number: usize, day: usize) -> Result<Vec<u8>> {
+    pub fn variant(&self, number: usize, day: usize) -> Result<Vec<u8>> {
         // Each stand-in is as long as the original, so that the sizes in the index hold.
         let name = format!("n{:02x}", number % 256);
         let network = format!("10.{}.{}.", 100 + number / 100 % 100, 100 + number % 100);

@@ -8,6 +8,7 @@ mod eval;
 mod fleet_sample;
 #[cfg(target_os = "linux")]
 mod lab;
+mod oci;
 mod product;
 
 use clap::Parser;

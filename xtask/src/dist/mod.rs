@@ -4,6 +4,7 @@ mod archive;
 mod binary;
 mod contents;
 mod deb;
+pub mod image;
 mod notices;
 mod rpm;
 mod target;
@@ -89,6 +90,7 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(linux) = &target.linux {
         packages.push(deb::package(&release, linux.debian)?);
         packages.push(rpm::package(&release, linux.rpm)?);
+        packages.push(image::package(target, linux, &bare.1)?);
     }
     for (name, bytes) in &packages {
         fs::write(folder.join(name), bytes)?;

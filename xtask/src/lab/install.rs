@@ -3,6 +3,7 @@
 //! ```text
 //! $LAB/base/            Debian, the lowest layer of every node
 //! $LAB/conda/           Kubernetes and etcd
+//! $LAB/PACKAGE/         a program that only some scenarios need
 //! $LAB/prepared/HASH/   our layer, and the disks that nodes start from
 //! $LAB/nodes/CLUSTER/   the clusters that are up
 //! ```
@@ -115,8 +116,20 @@ fn remove_old_preparations(dir: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A program from a package of conda-forge, such as `NAME=VERSION`, which is installed on first use.
+pub fn tool(package: &str, program: &str) -> Result<PathBuf> {
+    let prefix = dir().join(package.split('=').next().unwrap_or(package));
+    let lock = File::create(dir().join("lock"))?;
+    lock.lock()?;
+    if !prefix.join(".installed").exists() {
+        eprintln!("installing {package} into {}", prefix.display());
+        install_conda(&prefix, &[package])?;
+    }
+    Ok(prefix.join("bin").join(program))
+}
+
 /// Installs packages of conda-forge into `prefix`.
-pub fn install_conda(prefix: &Path, packages: &[&str]) -> Result<()> {
+fn install_conda(prefix: &Path, packages: &[&str]) -> Result<()> {
     host::output_of(Command::new("micromamba").arg("--version")).context(
         "the lab needs micromamba on PATH: see https://mamba.readthedocs.io for how to install it",
     )?;

@@ -16,6 +16,7 @@ mod process;
 mod runner;
 mod scenarios;
 mod sharing;
+mod shipped;
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;

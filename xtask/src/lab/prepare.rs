@@ -90,6 +90,7 @@ pub fn fingerprint() -> Result<String> {
     }
     hash.update(include_str!("prepare.rs"));
     hash.update(include_str!("image.rs"));
+    hash.update(include_str!("../oci.rs"));
     hash.update(descriptor_limit());
     // Certificates age, and some scenarios date theirs from the CA's start.
     hash.update(jiff::Timestamp::now().strftime("%Y-%m").to_string());

@@ -92,7 +92,10 @@ fn two_members(trial: &Trial) -> Result<(Node, Node)> {
         "/etc/etcd/ca.crt",
         cp.run("cat /etc/kubernetes/pki/etcd/ca.crt")?,
     )?;
-    peer.run("tar -xOf /opt/images/etcd.tar layer.tar | tar -x -C / usr/local/bin/etcd")?;
+    peer.run(
+        "layer=$(tar -xOf /opt/images/etcd.tar manifest.json | jq -r '.[0].Layers[0]')
+        tar -xOf /opt/images/etcd.tar $layer | tar -x -C / usr/local/bin/etcd",
+    )?;
 
     cp.wait(&format!(
         "etcdctl member add etcd2 --peer-urls https://{address}:2380"

@@ -7,12 +7,14 @@ mod collector;
 mod combined;
 mod disks;
 mod etcd;
+mod fleet;
 mod healthy;
 mod held_port;
 mod images;
 mod kubelet;
 mod network;
 mod other_tools;
+mod pods;
 mod runtime;
 mod secrets;
 mod ssh;
@@ -39,10 +41,12 @@ const FAMILIES: &[&[Scenario]] = &[
     combined::SCENARIOS,
     disks::SCENARIOS,
     etcd::SCENARIOS,
+    fleet::SCENARIOS,
     images::SCENARIOS,
     kubelet::SCENARIOS,
     network::SCENARIOS,
     other_tools::SCENARIOS,
+    pods::SCENARIOS,
     runtime::SCENARIOS,
     secrets::SCENARIOS,
     ssh::SCENARIOS,
