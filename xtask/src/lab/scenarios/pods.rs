@@ -19,7 +19,7 @@ pub const SCENARIOS: &[Scenario] = &[
     },
     Scenario {
         name: "must-gather",
-        about: "No fault: oc debug and oc adm must-gather collect two nodes, and name a silent one.",
+        about: "oc debug and oc adm must-gather collect two healthy nodes, and name a third that is silent.",
         run: must_gather,
     },
 ];
@@ -85,6 +85,7 @@ fn must_gather(trial: &Trial) -> Result<()> {
     let silent =
         json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "w2", "labels": labels}});
     cp.run(&format!("kubectl create -f - <<< '{silent}'"))?;
+    cp.wait_for_condition("/api/v1/nodes/w2", "Unknown")?;
     let import = r#"podman save "$image-gather" | ctr -n k8s.io images import -"#;
     let log = Commands::under(PAGE, "oc adm must-gather")?
         .replacing(
@@ -99,8 +100,18 @@ fn must_gather(trial: &Trial) -> Result<()> {
         "the silent node is not named:\n{log}"
     );
     let report = trial.analyze(&[fetch(trial, &cp, "gathered")?])?;
-    check_nodes(&report, &["cp1", "w1"])?;
-    report.check(Expected::NoFailure)
+    check_nodes(&report, &["cp1", "w1", "w2"])?;
+    let health = [
+        "/nodes/0/health/etcd",
+        "/nodes/1/health/runtime",
+        "/nodes/2/health/registration",
+    ];
+    ensure!(
+        health.map(|it| report.text(it)) == ["up", "up", "down"].map(Some),
+        "only w2 should be down: {:#}",
+        report.0["nodes"]
+    );
+    Ok(())
 }
 
 /// Gives `oc` what it expects of a cluster, and makes a base image with the node's own programs.
