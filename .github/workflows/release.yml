@@ -69,6 +69,7 @@ jobs:
             out/*.tar.gz
             out/*.deb
             out/*.rpm
+            out/*.oci.tar
             out/glibc-*.txt
             out/SHA256SUMS
 
