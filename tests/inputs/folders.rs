@@ -135,3 +135,33 @@ fn a_paste_that_begins_with_json_keeps_what_follows() {
     let read = read_files(&[("1", format!("{route}{}", entry(1, "cp1", "after")))]);
     assert_eq!(read.line("after").node, "cp1");
 }
+
+#[test]
+fn no_place_keeps_a_part_of_a_secret_that_the_redactor_would_miss() {
+    let (filler, secret) = ("x".repeat(170), "NotARealPassword0123456789");
+    let url = format!("http://ops:{secret}@proxy:3128");
+    let manifest = format!("{{\"a\":\"{} {url}\",\"kind\":\"Pod\"}}", &filler[5..]);
+    // The name of the pod comes 80 bytes after the middle of the secret.
+    let pods = format!(
+        r#"{{"kind":"PodList","a":"{filler} {filler} {url} {}","items":[{{"metadata":{{"name":"etcd"}}}}]}}"#,
+        &filler[..20]
+    );
+    let read = read_files(&[
+        ("sos_commands/host/hostname", "cp1\n".to_owned()),
+        ("etc/crio/crio.conf", format!("{filler} {url}\n")),
+        ("etc/kubernetes/manifests/etcd.json", manifest),
+        ("var/log/openshift/pods.json", pods),
+    ]);
+    let node = read.node("cp1");
+    let files = node.files.iter().map(|file| &file.at);
+    let places = Vec::from_iter(files.chain(node.api.pods.iter().map(|pod| &pod.at)));
+    assert_eq!(places.len(), 3);
+    for place in places {
+        let quoted = inquest_bundles::redact::redact(&place.text);
+        assert!(!quoted.is_empty());
+        assert!(
+            !quoted.contains("NotA") && !quoted.contains("789"),
+            "{quoted}"
+        );
+    }
+}

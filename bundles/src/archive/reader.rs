@@ -6,7 +6,7 @@ use std::io::Read;
 use super::BUNDLE;
 use super::index::{self, FORMAT, HEADER_FILE, Header, INDEX_FILE, Identity, Index, Source};
 use super::segment::{Title, for_each_record};
-use super::state::{self, StateFile, StoredFile};
+use super::state::{StateFile, StoredFile};
 use crate::model::{
     Coverage, Evidence, Extent, Gap, GapKind, Listing, NodeFile, Place, Sink, Snapshot, Stream,
 };
@@ -246,11 +246,7 @@ impl Reader {
                 snapshot.files.extent = Extent::Partial;
                 continue;
             };
-            let at = Place {
-                file: self.cited(&stored),
-                line: 1,
-                text: state::quote(text.lines().next().unwrap_or_default()),
-            };
+            let at = Place::first_line(&self.cited(&stored), &text);
             snapshot.files.push(
                 NodeFile {
                     path,

@@ -11,9 +11,6 @@ use serde_json::value::RawValue;
 use crate::model::{Cited, Extent, Host, Listing, Place, Snapshot};
 use crate::schema::Rfc3339;
 
-/// The most of a line that a place keeps.
-const PLACE_BYTES: usize = 2000;
-
 /// Calls `$visit(file, key, listing)` for each listing. Readers go by the key alone.
 macro_rules! each_listing {
     ($snapshot:ident, $visit:ident . $method:ident, $($borrow:tt)+) => {
@@ -273,12 +270,8 @@ impl<'a> StateFile<'a> {
             self.damaged = true;
             return None;
         };
-        let line = json.lines().next().unwrap_or_default();
-        let at = Place {
-            file: self.cited_as.to_owned(),
-            line: self.line_at(json.as_ptr().addr() - self.text.as_ptr().addr()),
-            text: quote(line),
-        };
+        let line = self.line_at(json.as_ptr().addr() - self.text.as_ptr().addr());
+        let at = Place::new(self.cited_as, line, json.lines().next().unwrap_or_default());
         Some(Cited { value, at })
     }
 
@@ -293,11 +286,6 @@ impl<'a> StateFile<'a> {
         self.cursor = (offset, line);
         line
     }
-}
-
-/// A line, or the start of it, as a place keeps it.
-pub fn quote(line: &str) -> String {
-    start_of(line, PLACE_BYTES).to_owned()
 }
 
 /// At most so many bytes of a text.

@@ -4,7 +4,6 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::output::place;
 use super::{Family, Line, Output, merge};
 use crate::model::{
     Container, ContainerId, ContainerState, Engine, Pid, Place, PodRef, Sandbox, Snapshot,
@@ -58,8 +57,8 @@ fn add<'a>(
     let mut place_of = |id: &ContainerId| {
         while lines.next_if(|(_, text)| !text.contains(&id.0)).is_some() {}
         lines.peek().map_or_else(
-            || start.clone(),
-            |(line, text)| place(&start.file, *line, text),
+            || Place::among(&start.file, start.line, &start.text, ""),
+            |(line, text)| Place::among(&start.file, *line, text, &id.0),
         )
     };
     for inspected in found {

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::output::Table;
 use super::{Family, Output};
-use crate::model::{Address, Neighbour, Route};
+use crate::model::{Address, Neighbour, Place, Route};
 
 pub(super) const FAMILY: Family = Family { starts, read };
 
@@ -67,11 +67,8 @@ fn addresses(output: &Output<'_>) -> Option<Table<Address>> {
         if !is_own && found.is_empty() && !is_detail {
             break;
         }
-        rows.extend(
-            found
-                .into_iter()
-                .map(|address| (address, output.place(line))),
-        );
+        let at = Place::among(output.file, line.number, &line.text, words.first()?);
+        rows.extend(found.into_iter().map(|address| (address, at.clone())));
         lines += 1;
     }
     // `ifconfig` hides secondary addresses, such as a VIP.

@@ -60,15 +60,6 @@ impl Line {
     }
 }
 
-pub(super) fn place(file: &str, line: u64, text: &str) -> Place {
-    Place {
-        file: file.to_owned(),
-        line,
-        // Far more than a report quotes, so that the redactor sees the whole of a secret in that.
-        text: text.trim().chars().take(4000).collect(),
-    }
-}
-
 impl Output<'_> {
     pub(super) fn snapshot(&mut self) -> &mut Snapshot {
         let node = self.node;
@@ -78,7 +69,7 @@ impl Output<'_> {
     }
 
     pub(super) fn place(&self, line: &Line) -> Place {
-        place(self.file, line.number, &line.text)
+        Place::new(self.file, line.number, &line.text)
     }
 
     /// Whether the typed command is known, and is this program.

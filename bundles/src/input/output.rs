@@ -103,11 +103,7 @@ impl<'s> Output<'s> {
     pub fn add_hostname(&mut self, node: &str, hostname: &str, file: &str) {
         let mut snapshot = Snapshot::named(node);
         snapshot.host.hostname = Some(hostname.to_owned());
-        snapshot.host.at = Place {
-            file: file.to_owned(),
-            line: 1,
-            text: hostname.to_owned(),
-        };
+        snapshot.host.at = Place::new(file, 1, hostname);
         self.add_state(snapshot);
     }
 

@@ -231,17 +231,7 @@ fn document<'a>(file: &'a File, text: &'a str, node_path: Option<&'a str>) -> Do
 
 fn config(file: &File, path: &str) -> io::Result<Snapshot> {
     let text = whole_text(file, NODE_FILE)?;
-    let at = Place {
-        file: file.path.clone(),
-        line: 1,
-        text: text
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .chars()
-            .take(200)
-            .collect(),
-    };
+    let at = Place::first_line(&file.path, &text);
     let mut snapshot = Snapshot::default();
     let (path, modified) = (path.to_owned(), None);
     snapshot.files.push(

@@ -56,8 +56,38 @@ pub struct Place {
     pub file: String,
     /// Counts from 1.
     pub line: u64,
-    /// That line, or the start of it.
+    /// That line, or a part of it. It is not redacted yet.
     pub text: String,
+}
+
+impl Place {
+    /// Far more than a report quotes. The text is redacted later, and a secret that is cut in two
+    /// may not be recognised.
+    const KEPT: usize = 4096;
+    /// The longest line that is kept for each of the things that it shows.
+    pub(crate) const SHARED: usize = 400;
+
+    /// The place of what a line is about.
+    pub(crate) fn new(file: &str, line: u64, text: &str) -> Place {
+        let text = text.trim();
+        Place {
+            file: file.to_owned(),
+            line,
+            text: text[..text.floor_char_boundary(Place::KEPT)].to_owned(),
+        }
+    }
+
+    /// The place of a whole file.
+    pub(crate) fn first_line(file: &str, text: &str) -> Place {
+        Place::new(file, 1, text.lines().next().unwrap_or_default())
+    }
+
+    /// The place of one of the things on a line, which may have any number. A long line is quoted
+    /// by the thing's name alone: any wider part of it could start inside a secret.
+    pub(crate) fn among(file: &str, line: u64, text: &str, name: &str) -> Place {
+        let is_short = text.len() <= Place::SHARED;
+        Place::new(file, line, if is_short { text } else { name })
+    }
 }
 
 impl<T> Listing<T> {

@@ -47,7 +47,7 @@ impl Found<'_> {
     pub(super) fn manifest(&mut self) {
         let &Document { text, modified, .. } = self.document;
         let path = self.document.node_path.unwrap_or(self.document.file);
-        let at = self.place("");
+        let at = self.first_line();
         let node = self.own_node();
         node.manifests
             .push(manifest(path, text, modified), at.clone());

@@ -167,7 +167,7 @@ impl<'a> Found<'a> {
 
     fn inspected(&mut self) {
         let mut snapshot = Snapshot::default();
-        if commands::inspect(self.document.text, &self.place(""), &mut snapshot) {
+        if commands::inspect(self.document.text, &self.first_line(), &mut snapshot) {
             *self.own_node() = snapshot;
         }
     }
@@ -192,14 +192,21 @@ impl<'a> Found<'a> {
             self.line += memchr::memchr_iter(b'\n', &ahead[..distance]).count() as u64;
             self.offset += distance;
         }
-        let before = &text[self.offset.saturating_sub(80)..self.offset];
-        let start = self.offset - before.iter().rev().take_while(|&&b| b != b'\n').count();
-        let line = text[start..].iter().take_while(|&&b| b != b'\n').take(200);
-        let line: Vec<u8> = line.copied().collect();
-        Place {
-            file: self.document.file.to_owned(),
-            line: self.line,
-            text: String::from_utf8_lossy(&line).trim().to_owned(),
-        }
+        // A line is followed no further than shows that it is long.
+        let (before, after) = text.split_at(self.offset);
+        let in_line = |byte: &&u8| **byte != b'\n';
+        let back = before
+            .iter()
+            .rev()
+            .take(Place::SHARED + 1)
+            .take_while(in_line);
+        let on = after.iter().take(Place::SHARED + 1).take_while(in_line);
+        let line = &text[self.offset - back.count()..self.offset + on.count()];
+        let line = String::from_utf8_lossy(line);
+        Place::among(self.document.file, self.line, &line, needle)
+    }
+
+    fn first_line(&self) -> Place {
+        Place::first_line(self.document.file, self.document.text)
     }
 }
