@@ -6,6 +6,7 @@ mod dist;
 mod docs;
 mod eval;
 mod fleet_sample;
+mod fuzz;
 #[cfg(target_os = "linux")]
 mod lab;
 mod oci;
@@ -28,6 +29,8 @@ enum Chore {
     Eval(eval::Args),
     /// Make a fleet of many clusters from the bundles of the lab
     FleetSample(fleet_sample::Args),
+    /// Fuzz our parsers, with cargo-fuzz
+    Fuzz(fuzz::Args),
     /// Break real Kubernetes nodes, and check what inquest says of them
     #[cfg(target_os = "linux")]
     Lab(lab::Args),
@@ -41,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Docs(args) => docs::run(&args),
         Chore::Eval(args) => eval::run(&args),
         Chore::FleetSample(args) => fleet_sample::run(&args),
+        Chore::Fuzz(args) => fuzz::run(&args),
         #[cfg(target_os = "linux")]
         Chore::Lab(args) => lab::run(args),
     }

@@ -1,0 +1,73 @@
+//! Reads an input, and keeps its records for comparison.
+
+use std::ops::RangeInclusive;
+
+use inquest_bundles::input::{self, Input, Options};
+use inquest_bundles::model::{Evidence, Record, Sink, Stream};
+
+/// A record that outlives its buffer.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Seen {
+    pub line: u64,
+    pub text: String,
+    /// All its other fields.
+    pub fields: String,
+}
+
+impl Seen {
+    pub fn of(record: &Record<'_>) -> Seen {
+        let fields = Record {
+            line: 0,
+            text: "",
+            ..*record
+        };
+        Seen {
+            line: record.line,
+            text: record.text.to_owned(),
+            fields: format!("{fields:?}"),
+        }
+    }
+}
+
+/// One input, which can be read any number of times.
+pub struct Reading {
+    input: Input,
+    /// The lines that a citation may give.
+    pub(crate) lines: RangeInclusive<u64>,
+}
+
+impl Reading {
+    /// A file of text, whose records and citations must lie inside it.
+    pub fn of_text(name: &str, bytes: &[u8]) -> Reading {
+        Reading {
+            lines: 1..=line_count(bytes),
+            ..Reading::of_packed(name, bytes)
+        }
+    }
+
+    /// A file whose lines cannot be counted from outside.
+    pub fn of_packed(name: &str, bytes: &[u8]) -> Reading {
+        Reading {
+            input: Input::Bytes {
+                name: name.to_owned(),
+                bytes: bytes.into(),
+            },
+            lines: 0..=u64::MAX,
+        }
+    }
+
+    /// None if the input is refused.
+    pub fn read(&self, sink: &mut dyn Sink) -> Option<Evidence> {
+        let mut checked = |stream: &Stream, record: &Record<'_>| {
+            assert!(self.lines.contains(&record.line), "{record:?}");
+            sink.record(stream, record);
+        };
+        let inputs = std::slice::from_ref(&self.input);
+        input::read(inputs, &Options::default(), &mut checked).ok()
+    }
+}
+
+/// The last line may lack its newline, or be empty.
+pub fn line_count(bytes: &[u8]) -> u64 {
+    bytes.split(|byte| *byte == b'\n').count() as u64
+}
