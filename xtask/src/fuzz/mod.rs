@@ -69,6 +69,8 @@ fn fuzz(folder: &Path, target: &Target, seconds: u32) -> Result<bool> {
     let mut run = cargo_fuzz(folder, "run");
     run.args([target.name, "--", "-print_final_stats=1"]);
     run.args(["-timeout=10", "-rss_limit_mb=1024"]);
+    // With this many counters, weighing inputs by their rare features takes longer than running them.
+    run.args(["-entropic=0", "-len_control=0"]);
     run.arg(format!("-max_len={}", target.longest));
     run.arg(format!("-max_total_time={seconds}"));
     run.arg(format!("-dict={}", dictionary.display()));
