@@ -5,6 +5,7 @@ mod layouts;
 mod ours;
 mod pack;
 mod packings;
+mod threads;
 mod untrusted;
 
 use std::path::{Path, PathBuf};
