@@ -22,7 +22,7 @@ pub fn parse(bytes: &[u8]) -> Vec<Certificate> {
 }
 
 /// The certificates in PEM text, however it is indented or broken into lines.
-pub fn from_pem(text: &[u8]) -> Vec<Certificate> {
+pub(crate) fn from_pem(text: &[u8]) -> Vec<Certificate> {
     memmem::find_iter(text, PEM_BEGIN)
         .filter_map(|start| {
             let body = text.get(start + PEM_BEGIN.len()..)?;
@@ -43,7 +43,7 @@ pub fn from_der(der: &[u8]) -> Option<Certificate> {
         not_before: Timestamp::from_second(validity.not_before.timestamp()).ok(),
         not_after: Timestamp::from_second(validity.not_after.timestamp()).ok(),
         is_ca: x509.is_ca(),
-        fingerprint: Some(hex(&Sha256::digest(&der[..der.len() - after.len()]))),
+        fingerprint: Some(hex::encode(Sha256::digest(&der[..der.len() - after.len()]))),
         ..Certificate::default()
     };
     for extension in x509.extensions() {
@@ -51,9 +51,14 @@ pub fn from_der(der: &[u8]) -> Option<Certificate> {
             ParsedExtension::SubjectAlternativeName(names) => {
                 certificate.names = names.general_names.iter().filter_map(name).collect();
             }
-            ParsedExtension::SubjectKeyIdentifier(id) => certificate.key_id = Some(hex(id.0)),
+            ParsedExtension::SubjectKeyIdentifier(id) => {
+                certificate.key_id = Some(hex::encode(id.0))
+            }
             ParsedExtension::AuthorityKeyIdentifier(authority) => {
-                certificate.issuer_key_id = authority.key_identifier.as_ref().map(|id| hex(id.0));
+                certificate.issuer_key_id = authority
+                    .key_identifier
+                    .as_ref()
+                    .map(|id| hex::encode(id.0));
             }
             _ => {}
         }
@@ -71,8 +76,4 @@ fn name(name: &GeneralName<'_>) -> Option<String> {
             .map(|address| address.to_string()),
         _ => None,
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -209,9 +209,7 @@ fn mac(written: &str, key: &mut Key) -> String {
     }
     let stand_in = key.remember(&digits, |key| {
         let hash = key.hash(&[b"mac", digits.as_bytes()]);
-        hash[..5]
-            .iter()
-            .fold("02".to_owned(), |mac, byte| format!("{mac}{byte:02x}"))
+        format!("02{}", hex::encode(&hash[..5]))
     });
     let mut stand_in = stand_in.chars();
     let digit = |c: char| {

@@ -30,7 +30,7 @@ impl Key {
         let mut bytes = [0; 32];
         getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
         Ok(Key {
-            secret: bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
+            secret: hex::encode(bytes),
             words: BTreeSet::new(),
             stand_ins: BTreeMap::new(),
         })
