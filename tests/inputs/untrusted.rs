@@ -157,6 +157,29 @@ fn links_and_pipes_in_a_folder() {
 }
 
 #[test]
+fn links_in_an_archive() {
+    let outside = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&outside, entry(1, "hidden", "a")).unwrap();
+    let mut archive = tar::Builder::new(Vec::new());
+    for kind in [EntryType::Symlink, EntryType::Link] {
+        let mut header = tar_header("", kind, 0);
+        archive.append_link(&mut header, "link", &outside).unwrap();
+    }
+    let archive = archive.into_inner().unwrap();
+    assert_refused(analyze_bytes(&archive, &[]), "which is not opened");
+}
+
+#[test]
+fn a_flood_of_subjects_hides_no_fault() {
+    let dial = |port| format!("dial tcp 10.0.0.5:{port}: connect: connection refused");
+    let flood = String::from_iter((1..2100).map(|port| entry(1, "cp1", &dial(port))));
+    let fault = "F0304 10:00:02.000000 812 a.go:1] running with swap on is not supported";
+    let outcome = analyze_bytes((flood + &entry(2, "cp1", fault)).as_bytes(), &[]);
+    assert_reported(outcome.clone(), "more distinct subjects than are followed");
+    assert_reported(outcome, "swap-enabled");
+}
+
+#[test]
 fn a_line_of_two_gigabytes() {
     let line = zstd(vec![b'a'; 16 * MIB]).repeat(128);
     let log = [
@@ -191,15 +214,66 @@ fn a_yaml_alias_bomb() {
         let aliases = vec![format!("*a{}", level - 1); 9].join(", ");
         yaml += &format!("a{level}: &a{level} [{aliases}]\n");
     }
-    assert_refused(analyze_bytes(yaml.as_bytes(), &[]), "limit");
+    assert_refused(analyze_bytes(yaml.as_bytes(), &[]), "250000 nodes");
 }
 
 #[test]
 fn documents_that_nest_without_end() {
     let json = "[{\"a\":".repeat(50_000);
     let yaml = format!("kind: {}", "[".repeat(50_000));
-    for document in [json, yaml] {
-        assert_refused(analyze_bytes(document.as_bytes(), &[]), "limit");
+    for (document, limit) in [(json, "limit of 128 levels"), (yaml, "limit of 64 levels")] {
+        assert_refused(analyze_bytes(document.as_bytes(), &[]), limit);
+    }
+}
+
+/// A bundle of ours with these files of a node.
+fn ours(files: impl Iterator<Item = (String, String)>) -> Vec<u8> {
+    let header = r#"{"tool":"inquest","format":1}"#;
+    let files = files.map(|(name, text)| (format!("b/nodes/a/{name}"), text));
+    let files = Vec::from_iter(
+        [("b/bundle.json".into(), header.into())]
+            .into_iter()
+            .chain(files),
+    );
+    tar(&Vec::from_iter(
+        files.iter().map(|(name, text)| (&**name, text)),
+    ))
+}
+
+/// Three bytes of it stand for a container of several hundred.
+fn containers(count: usize) -> String {
+    let items = "{},".repeat(count);
+    format!(r#"{{"node":"cp1","containers":{{"items":[{items}{{}}]}}}}"#)
+}
+
+#[test]
+fn a_listing_of_three_million_items() {
+    let bundle = ours([("a.json".into(), containers(3_000_000))].into_iter());
+    assert_refused(analyze_bytes(&bundle, &[]), "limit of 4000000 values");
+}
+
+#[test]
+fn snapshots_that_are_too_large_together() {
+    let file = |number| (format!("{number}.json"), containers(50_000));
+    assert_refused(
+        analyze_bytes(&ours((0..20).map(file)), &[]),
+        "limit of 384 MiB of memory; --max-input raises it",
+    );
+}
+
+#[test]
+fn snapshots_of_more_nodes_than_a_cluster_has() {
+    let node = |number| format!(r#"{{"metadata":{{"name":"n{number}"}}}}"#);
+    let nodes = Vec::from_iter((0..5100).map(node)).join(",\n");
+    let listed = format!("{{\n\"kind\":\"NodeList\",\"items\":[{nodes}]}}");
+    let file = |number| {
+        (
+            format!("{number}.json"),
+            format!(r#"{{"node":"n{number}"}}"#),
+        )
+    };
+    for input in [listed.into_bytes(), ours((0..5100).map(file))] {
+        assert_refused(analyze_bytes(&input, &[]), "limit of 5000 nodes");
     }
 }
 

@@ -10,9 +10,12 @@ use super::state::{StateFile, StoredFile};
 use crate::model::{
     Coverage, Evidence, Extent, Gap, GapKind, Listing, NodeFile, Place, Sink, Snapshot, Stream,
 };
+use crate::{footprint, json};
 
 /// Far above any file that we write.
 const FILE_BYTES: u64 = 128 << 20;
+/// Twice what a Kubernetes cluster may have.
+const INDEXED_NODES: usize = 10_000;
 const NODE_FILES: &str = "files/";
 
 /// A bundle that only a later version can read.
@@ -49,6 +52,7 @@ pub struct Reader {
     /// The hash of each file that came, or none if it has a gap already.
     hashes: HashMap<String, Option<String>>,
     gaps: Vec<Gap>,
+    footprint: u64,
     buffer: Vec<u8>,
 }
 
@@ -104,15 +108,37 @@ impl Reader {
     /// Takes in any file but a log, and says whether it is one.
     pub(super) fn take(&mut self, path: &str, text: &str) -> Result<bool, NewerFormat> {
         match below_node(path) {
-            None if path == HEADER_FILE => self.header(text)?,
-            None if path == INDEX_FILE => self.index = serde_json::from_str(text).ok(),
+            None if path == HEADER_FILE && self.admits(path, text) => self.header(text)?,
+            None if path == INDEX_FILE && self.admits(path, text) => {
+                self.index = serde_json::from_str(text).ok();
+            }
             Some(name) if name.starts_with(NODE_FILES) => {
+                self.footprint += footprint::of_items(1, text.len(), path);
                 self.texts.insert(path.to_owned(), text.to_owned());
             }
-            Some(name) if name.ends_with(".json") => self.state(path, text),
+            Some(name) if name.ends_with(".json") && self.admits(path, text) => {
+                self.state(path, text);
+            }
             _ => {}
         }
         Ok(is_log(path))
+    }
+
+    /// Whether a JSON file is small enough to parse.
+    fn admits(&mut self, path: &str, text: &str) -> bool {
+        let objects = json::count_objects(text);
+        match &objects {
+            Ok(items) => {
+                self.footprint += footprint::of_items(*items, text.len(), &self.cited(path))
+            }
+            Err(error) => self.gap(path, GapKind::Failed, error.to_string()),
+        }
+        objects.is_ok()
+    }
+
+    /// About the bytes of memory that the files since the last call have taken.
+    pub(crate) fn take_footprint(&mut self) -> u64 {
+        std::mem::take(&mut self.footprint)
     }
 
     /// What has come of the snapshots since the last call.
@@ -136,7 +162,7 @@ impl Reader {
         match self.index.take() {
             Some(index) => {
                 self.check_files(&index);
-                for node in &index.nodes {
+                for node in index.nodes.iter().take(INDEXED_NODES) {
                     let snapshot = &mut self.node(&node.name).snapshot;
                     snapshot.clock_offset = node.clock_offset.or(snapshot.clock_offset);
                 }
@@ -260,9 +286,12 @@ impl Reader {
     }
 
     fn node(&mut self, name: &str) -> &mut Node {
-        self.nodes.entry(name.to_owned()).or_insert_with(|| Node {
-            snapshot: Snapshot::named(name),
-            ..Node::default()
+        self.nodes.entry(name.to_owned()).or_insert_with(|| {
+            self.footprint += footprint::NODE + 2 * name.len() as u64;
+            Node {
+                snapshot: Snapshot::named(name),
+                ..Node::default()
+            }
         })
     }
 

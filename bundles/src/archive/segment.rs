@@ -51,6 +51,7 @@ impl Title {
     /// Splits a file into its title and its lines, if it is a segment.
     pub fn split(file: &str) -> Option<(Title, &str)> {
         let (first, lines) = file.strip_prefix(NOTE)?.split_once('\n')?;
+        crate::json::count_objects(first).ok()?;
         Some((serde_json::from_str(first).ok()?, lines))
     }
 

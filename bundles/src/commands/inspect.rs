@@ -1,10 +1,10 @@
 //! The JSON of `crictl inspect`, `inspectp` and `ps -o json`, of `podman inspect` and
 //! `docker inspect`, and of `ctr containers info`. The environment in it is never read.
 
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Family, Line, Output, merge};
+use crate::json::Fields;
 use crate::model::{
     Container, ContainerId, ContainerState, Engine, Pid, Place, PodRef, Sandbox, Snapshot,
 };
@@ -39,7 +39,7 @@ enum Inspected {
 
 /// Adds the containers and sandboxes that some JSON describes, and says whether there were any.
 /// Warnings may come before the JSON. `at` is the place of the text's first line.
-pub fn inspect(json: &str, at: &Place, snapshot: &mut Snapshot) -> bool {
+pub(crate) fn inspect(json: &str, at: &Place, snapshot: &mut Snapshot) -> bool {
     let found = parse(json);
     let any = !found.is_empty();
     add(found, at, (at.line.max(1)..).zip(json.lines()), snapshot);
@@ -75,17 +75,6 @@ fn add<'a>(
     }
 }
 
-/// The containers that some JSON describes.
-pub fn inspected_containers(json: &str) -> Vec<Container> {
-    let containers = parse(json)
-        .into_iter()
-        .filter_map(|inspected| match inspected {
-            Inspected::Container(container) => Some(*container),
-            Inspected::Sandbox(_) => None,
-        });
-    containers.collect()
-}
-
 fn parse(text: &str) -> Vec<Inspected> {
     let warnings = text.split_inclusive('\n').take_while(|line| {
         let line = line.trim();
@@ -112,7 +101,7 @@ fn one(value: &Value) -> Option<Inspected> {
 }
 
 fn cri(status: &Value, info: &Value) -> Option<Inspected> {
-    let id = ContainerId(text(&status["id"])?);
+    let id = ContainerId(status.string("/id")?);
     let (metadata, labels) = (&status["metadata"], &status["labels"]);
     let annotations = &status["annotations"];
     let state = status["state"].as_str()?;
@@ -121,55 +110,59 @@ fn cri(status: &Value, info: &Value) -> Option<Inspected> {
         return Some(Inspected::Sandbox(Box::new(Sandbox {
             id,
             pod: PodRef {
-                namespace: text(&metadata["namespace"]).unwrap_or_default(),
-                name: text(&metadata["name"])?,
-                uid: text(&metadata["uid"]),
+                namespace: metadata.string("/namespace").unwrap_or_default(),
+                name: metadata.string("/name")?,
+                uid: metadata.string("/uid"),
             },
             ready: Some(state == "SANDBOX_READY"),
-            attempt: number(&metadata["attempt"]),
-            created: time(&status["createdAt"]),
+            attempt: metadata.number("/attempt"),
+            created: status.time("/createdAt"),
             host_network: network.as_str().map(|network| network == "NODE"),
             is_static: annotations["kubernetes.io/config.source"]
                 .as_str()
                 .map(|s| s == "file"),
-            address: text(&status["network"]["ip"]),
+            address: status.string("/network/ip"),
             ..Sandbox::default()
         })));
     }
     let state = state_of(state.strip_prefix("CONTAINER_")?);
     Some(Inspected::Container(Box::new(Container {
         id,
-        name: text(&metadata["name"]).unwrap_or_default(),
+        name: metadata.string("/name").unwrap_or_default(),
         state,
-        sandbox: text(&info["sandboxID"])
-            .or(text(&status["podSandboxId"]))
+        sandbox: info
+            .string("/sandboxID")
+            .or(status.string("/podSandboxId"))
             .map(ContainerId),
         pod: pod(labels),
-        attempt: number(&metadata["attempt"]),
-        image: text(&status["image"]["image"]),
-        created: time(&status["createdAt"]),
-        started: time(&status["startedAt"]),
-        finished: time(&status["finishedAt"]),
-        exit_code: number(&status["exitCode"]).filter(|_| state == ContainerState::Exited),
-        reason: text(&status["reason"]),
-        message: text(&status["message"]),
-        pid: pid(&info["pid"], state),
-        command: words(&info["runtimeSpec"]["process"]["args"]).collect(),
-        grace_period: number(&annotations["io.kubernetes.pod.terminationGracePeriod"]),
+        attempt: metadata.number("/attempt"),
+        image: status.string("/image/image"),
+        created: status.time("/createdAt"),
+        started: status.time("/startedAt"),
+        finished: status.time("/finishedAt"),
+        exit_code: status
+            .number("/exitCode")
+            .filter(|_| state == ContainerState::Exited),
+        reason: status.string("/reason"),
+        message: status.string("/message"),
+        pid: pid(info.number("/pid"), state),
+        command: info.strings("/runtimeSpec/process/args"),
+        grace_period: annotations.number("/io.kubernetes.pod.terminationGracePeriod"),
         ..Container::default()
     })))
 }
 
 /// Podman or Docker.
 fn engine(value: &Value) -> Option<Inspected> {
-    let id = ContainerId(text(&value["Id"]).or(text(&value["ID"]))?);
+    let id = ContainerId(value.string("/Id").or(value.string("/ID"))?);
     let status = &value["State"];
     let state = state_of(status["Status"].as_str()?);
     let name = value["Name"].as_str().unwrap_or_default();
     let labels = &value["Config"]["Labels"];
     Some(Inspected::Container(Box::new(Container {
         id,
-        name: text(&labels["io.kubernetes.container.name"])
+        name: labels
+            .string("/io.kubernetes.container.name")
             .unwrap_or_else(|| name.trim_start_matches('/').to_owned()),
         engine: if name.starts_with('/') {
             Engine::Docker
@@ -177,28 +170,31 @@ fn engine(value: &Value) -> Option<Inspected> {
             Engine::Podman
         },
         state,
-        sandbox: text(&labels["io.kubernetes.sandbox.id"]).map(ContainerId),
+        sandbox: labels.string("/io.kubernetes.sandbox.id").map(ContainerId),
         pod: pod(labels),
-        image: text(&value["ImageName"]).or(text(&value["Config"]["Image"])),
-        created: time(&value["Created"]),
-        started: time(&status["StartedAt"]),
-        finished: time(&status["FinishedAt"]),
-        exit_code: number(&status["ExitCode"]).filter(|_| state == ContainerState::Exited),
+        image: value.string("/ImageName").or(value.string("/Config/Image")),
+        created: value.time("/Created"),
+        started: status.time("/StartedAt"),
+        finished: status.time("/FinishedAt"),
+        exit_code: status
+            .number("/ExitCode")
+            .filter(|_| state == ContainerState::Exited),
         reason: (status["OOMKilled"] == true).then(|| "OOMKilled".to_owned()),
-        message: text(&status["Error"]),
-        pid: pid(&status["Pid"], state),
-        command: text(&value["Path"])
+        message: status.string("/Error"),
+        pid: pid(status.number("/Pid"), state),
+        command: value
+            .string("/Path")
             .into_iter()
-            .chain(words(&value["Args"]))
+            .chain(value.strings("/Args"))
             .collect(),
         ..Container::default()
     })))
 }
 
 fn containerd(value: &Value) -> Option<Inspected> {
-    let id = ContainerId(text(&value["ID"])?);
+    let id = ContainerId(value.string("/ID")?);
     let labels = &value["Labels"];
-    let created = time(&value["CreatedAt"]);
+    let created = value.time("/CreatedAt");
     if labels["io.cri-containerd.kind"].as_str()? == "sandbox" {
         let pod = pod(labels)?;
         let sandbox = Sandbox {
@@ -212,12 +208,16 @@ fn containerd(value: &Value) -> Option<Inspected> {
     let annotations = &value["Spec"]["annotations"];
     Some(Inspected::Container(Box::new(Container {
         id,
-        name: text(&labels["io.kubernetes.container.name"]).unwrap_or_default(),
-        sandbox: text(&annotations["io.kubernetes.cri.sandbox-id"]).map(ContainerId),
+        name: labels
+            .string("/io.kubernetes.container.name")
+            .unwrap_or_default(),
+        sandbox: annotations
+            .string("/io.kubernetes.cri.sandbox-id")
+            .map(ContainerId),
         pod: pod(labels),
-        image: text(&value["Image"]),
+        image: value.string("/Image"),
         created,
-        command: words(&value["Spec"]["process"]["args"]).collect(),
+        command: value.strings("/Spec/process/args"),
         ..Container::default()
     })))
 }
@@ -234,43 +234,16 @@ pub(super) fn state_of(word: &str) -> ContainerState {
 
 fn pod(labels: &Value) -> Option<PodRef> {
     Some(PodRef {
-        namespace: text(&labels["io.kubernetes.pod.namespace"]).unwrap_or_default(),
-        name: text(&labels["io.kubernetes.pod.name"])?,
-        uid: text(&labels["io.kubernetes.pod.uid"]),
+        namespace: labels
+            .string("/io.kubernetes.pod.namespace")
+            .unwrap_or_default(),
+        name: labels.string("/io.kubernetes.pod.name")?,
+        uid: labels.string("/io.kubernetes.pod.uid"),
     })
 }
 
-fn text(value: &Value) -> Option<String> {
-    value
-        .as_str()
-        .filter(|text| !text.is_empty())
-        .map(str::to_owned)
-}
-
-fn words(value: &Value) -> impl Iterator<Item = String> {
-    value.as_array().into_iter().flatten().filter_map(text)
-}
-
-/// Protobuf's JSON and annotations put numbers in quotes.
-fn number<T: TryFrom<i64>>(value: &Value) -> Option<T> {
-    value
-        .as_i64()
-        .or_else(|| value.as_str()?.parse().ok())?
-        .try_into()
-        .ok()
-}
-
-fn pid(value: &Value, state: ContainerState) -> Option<Pid> {
-    number(value)
+fn pid(number: Option<u32>, state: ContainerState) -> Option<Pid> {
+    number
         .filter(|pid| *pid > 0 && state == ContainerState::Running)
         .map(Pid)
-}
-
-/// Runtimes write the year 1 or 1970 for what has not happened.
-fn time(value: &Value) -> Option<Timestamp> {
-    let time = match number::<i64>(value) {
-        Some(nanoseconds) => Timestamp::from_nanosecond(nanoseconds.into()).ok()?,
-        None => value.as_str()?.parse().ok()?,
-    };
-    (time.as_second() > 0).then_some(time)
 }

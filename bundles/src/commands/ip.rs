@@ -162,20 +162,25 @@ fn route(words: &[&str]) -> Option<Option<Route>> {
     if !["via", "dev", "proto"].contains(&second) {
         return None;
     }
-    let gateway: Option<IpAddr> = after(words, "via").and_then(|address| address.parse().ok());
-    let (destination, prefix) = match (first, gateway) {
+    let route = route_to(first, after(words, "via"), after(words, "dev"))?;
+    let is_main = after(words, "table").is_none_or(|table| table == "main");
+    Some(is_main.then_some(route))
+}
+
+/// A route from the words that `ip` has for its parts, in text and in JSON.
+pub(crate) fn route_to(target: &str, via: Option<&str>, device: Option<&str>) -> Option<Route> {
+    let gateway: Option<IpAddr> = via.and_then(|address| address.parse().ok());
+    let (destination, prefix) = match (target, gateway) {
         ("default", Some(IpAddr::V6(_))) => (Ipv6Addr::UNSPECIFIED.into(), 0),
         ("default", _) => (Ipv4Addr::UNSPECIFIED.into(), 0),
-        _ => network(first)?,
+        _ => network(target)?,
     };
-    let interface = after(words, "dev").map(str::to_owned);
-    let is_main = after(words, "table").is_none_or(|table| table == "main");
-    Some(is_main.then_some(Route {
+    Some(Route {
         destination,
         prefix,
         gateway,
-        interface,
-    }))
+        interface: device.map(str::to_owned),
+    })
 }
 
 fn neighbour(words: &[&str]) -> Option<Neighbour> {

@@ -4,6 +4,9 @@ use std::collections::HashMap;
 
 use crate::model::{Container, ContainerId, Listing, Pid, PodRef, Process, Sandbox, Snapshot};
 
+/// Things are compared pair by pair. Only a made-up node has more pairs, and is left as it is.
+const MOST_PAIRS: usize = 100_000_000;
+
 /// Fills in what the listings of a snapshot show of each other. Doing it twice changes nothing.
 pub fn link(snapshot: &mut Snapshot) {
     let Snapshot {
@@ -13,6 +16,11 @@ pub fn link(snapshot: &mut Snapshot) {
         sockets,
         ..
     } = snapshot;
+    let holders = sandboxes.items.len() + containers.items.len();
+    let held = containers.items.len() + processes.items.len() + sockets.items.len();
+    if holders.saturating_mul(held) > MOST_PAIRS {
+        return;
+    }
 
     // `ctr` lists sandboxes as if they were containers.
     containers.items.retain(|container| {

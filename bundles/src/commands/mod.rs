@@ -22,8 +22,9 @@ mod processes;
 mod sockets;
 mod systemd;
 
-pub use inspect::{inspect, inspected_containers};
+pub(crate) use inspect::inspect;
 pub(crate) use invocation::Invocation;
+pub(crate) use ip::route_to;
 pub use link::link;
 pub(crate) use output::{Line, Output};
 

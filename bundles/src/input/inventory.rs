@@ -51,6 +51,7 @@ impl Inventory {
             walked.map_err(|why| input.error(why))?;
             for (_, reader) in taker.bundles.drain(..) {
                 taker.output.add_bundle(reader.finish());
+                taker.output.check_room().map_err(|why| input.error(why))?;
             }
         }
         Ok(taker.inventory)
@@ -157,6 +158,9 @@ impl Taker<'_, '_> {
         let reader = archive::Reader::new(prefix);
         self.bundles.push((top, reader));
         for file in files {
+            if self.refusal.is_some() {
+                return;
+            }
             // One that was dropped is reported as missing from the bundle.
             if let Some(Ok(mut content)) = file.body.open() {
                 self.feed(self.bundles.len() - 1, &file.path, &mut content);
@@ -168,8 +172,10 @@ impl Taker<'_, '_> {
         let (top, reader) = &mut self.bundles[bundle];
         let below = path.strip_prefix(top.as_str()).unwrap_or(path);
         let stream = self.output.next_stream();
-        if let Err(newer) = reader.entry(below, content, stream, &mut self.output.records) {
-            self.refusal = Some(newer.to_string());
+        let read = reader.entry(below, content, stream, &mut self.output.records);
+        let read = read.map_err(|newer| newer.to_string());
+        if let Err(why) = read.and_then(|()| self.output.hold(reader.take_footprint())) {
+            self.refusal = Some(why);
         }
     }
 }

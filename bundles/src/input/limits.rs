@@ -17,7 +17,6 @@ pub(super) const TAR_HEADERS: u64 = MIB;
 
 /// A JSON, YAML or configuration file, which is read whole.
 pub(super) const DOCUMENT: u64 = 32 * MIB;
-pub(super) const DOCUMENT_VALUES: usize = 4_000_000;
 
 /// A configuration file or a manifest, whose text is kept.
 pub(super) const NODE_FILE: u64 = MIB;
@@ -33,6 +32,8 @@ const UNPACKED: u64 = 32 << 30;
 const RATIO: u64 = 500;
 const FREE_OF_RATIO: u64 = 256 * MIB;
 const BUFFERED: u64 = 256 * MIB;
+/// The snapshot of one node takes a megabyte or two.
+const SNAPSHOTS: u64 = 384 * MIB;
 const ENTRIES: u64 = 250_000;
 
 /// The limits that a user can raise.
@@ -47,8 +48,20 @@ pub struct Limits {
 impl Limits {
     /// The most that is held of what cannot be streamed: standard input, a zip or a binary
     /// journal inside an archive.
-    pub fn buffered(&self) -> u64 {
+    pub(super) fn buffered(&self) -> u64 {
         self.size.unwrap_or(BUFFERED)
+    }
+
+    /// Refuses snapshots that take this much memory, if it is too much.
+    pub(super) fn admit_snapshots(&self, bytes: u64) -> Result<(), String> {
+        let limit = SNAPSHOTS.max(self.size.unwrap_or(0));
+        if bytes <= limit {
+            return Ok(());
+        }
+        Err(format!(
+            "its snapshots take more than the limit of {} of memory; --max-input raises it",
+            in_units(limit)
+        ))
     }
 
     /// Reads all of something that cannot be streamed. After an error, `bytes` has what came

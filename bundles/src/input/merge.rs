@@ -10,26 +10,11 @@ pub(super) fn merge(known: &mut Snapshot, mut other: Snapshot) {
     macro_rules! listings {
         ($($($field:ident).+),+) => { $(join(&mut known.$($field).+, other.$($field).+);)+ };
     }
-    listings!(
-        boots,
-        clock_steps,
-        disks,
-        large_folders,
-        limits,
-        units,
-        service_records
-    );
-    listings!(runtimes, sandboxes, containers, images, sockets, processes);
-    listings!(
-        addresses,
-        routes,
-        neighbours,
-        certificates,
-        probes,
-        manifests,
-        files
-    );
-    listings!(api.nodes, api.pods, api.csrs, api.leases, api.events);
+    listings! {
+        boots, clock_steps, disks, large_folders, limits, units, service_records, runtimes,
+        sandboxes, containers, images, sockets, processes, addresses, routes, neighbours,
+        certificates, probes, manifests, files, api.nodes, api.pods, api.csrs, api.leases, api.events
+    }
     known.clock_offset = known.clock_offset.or(other.clock_offset);
 
     let (host, other) = (&mut known.host, other.host);
@@ -40,24 +25,16 @@ pub(super) fn merge(known: &mut Snapshot, mut other: Snapshot) {
     macro_rules! facts {
         ($($field:ident),+) => { $(host.$field = host.$field.take().or(other.value.$field);)+ };
     }
-    facts!(
-        hostname,
-        static_hostname,
-        os,
-        kernel,
-        architecture,
-        booted,
-        time_zone
-    );
-    facts!(
-        clock_synchronized,
-        memory,
-        selinux,
-        cgroup_version,
-        api_server,
-        tools,
-        cni_plugins
-    );
+    facts! {
+        hostname, static_hostname, os, kernel, architecture, booted, time_zone, clock_synchronized,
+        memory, selinux, cgroup_version, api_server, tools, cni_plugins
+    }
+    if host.cgroup_controllers.is_empty() {
+        host.cgroup_controllers = other.value.cgroup_controllers;
+    }
+    if host.proxy.is_empty() {
+        host.proxy = other.value.proxy;
+    }
     for (program, version) in other.value.versions {
         host.versions.entry(program).or_insert(version);
     }

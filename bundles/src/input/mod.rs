@@ -61,30 +61,27 @@ pub struct Error {
 
 /// Reads the inputs as one incident. Records go to the sink; the rest comes back.
 pub fn read(inputs: &[Input], options: &Options, sink: &mut dyn Sink) -> Result<Evidence, Error> {
-    let mut output = Output::new(sink);
+    let of_all = |why| Error {
+        input: Vec::from_iter(inputs.iter().map(Input::name)).join(", "),
+        why,
+    };
+    let mut output = Output::new(sink, options.limits);
     let inventory = Inventory::take(inputs, options.limits, &mut output)?;
     let is_empty = inventory.is_empty();
-    let plan = plan::make(inventory, options, &mut output);
+    let plan = plan::make(inventory, options, &mut output).map_err(of_all)?;
     reading::read(&plan, inputs, options.limits, &mut output)?;
-    let evidence = output.finish(&plan.taken);
-    evidence
-        .map(|evidence| plan.with_lacks(evidence))
-        .map_err(|gap| {
-            let names: Vec<String> = inputs.iter().map(Input::name).collect();
-            let is_input = |source: &str| inputs.iter().any(|input| input.file_name() == source);
-            let why = match gap {
-                Some(gap) if is_input(&gap.source) => gap.why,
-                Some(gap) => format!("{}: {}", gap.source, gap.why),
-                None if is_empty => "it is empty".into(),
-                None => "it holds no log and no command output that inquest knows; an error that \
-                    a sentence quotes counts only on a line of its own"
-                    .into(),
-            };
-            Error {
-                input: names.join(", "),
-                why,
-            }
-        })
+    output.check_room().map_err(of_all)?;
+    let is_input = |source: &str| inputs.iter().any(|input| input.file_name() == source);
+    let why = match output.finish(&plan.taken) {
+        Ok(evidence) => return Ok(plan.with_lacks(evidence)),
+        Err(Some(gap)) if is_input(&gap.source) => gap.why,
+        Err(Some(gap)) => format!("{}: {}", gap.source, gap.why),
+        Err(None) if is_empty => "it is empty".into(),
+        Err(None) => "it holds no log and no command output that inquest knows; an error that \
+            a sentence quotes counts only on a line of its own"
+            .into(),
+    };
+    Err(of_all(why))
 }
 
 impl Input {

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::limits::{GAPS, NODES};
+use super::limits::{GAPS, Limits, NODES};
 use super::merge::merge;
 use super::offsets;
 use super::repeats::Repeats;
 use crate::model::{
     Evidence, Gap, GapKind, Origin, Place, Record, Sink, Snapshot, Stream, UNKNOWN_NODE,
 };
-use crate::{commands, text};
+use crate::{archive, commands, text};
 
 /// All that was read so far.
 pub(super) struct Output<'s> {
@@ -20,6 +20,7 @@ pub(super) struct Output<'s> {
     /// The snapshots of our own bundles, which loose text must not write over.
     collected: BTreeMap<String, Snapshot>,
     anonymized: bool,
+    limits: Limits,
 }
 
 /// Passes records on, less those that an earlier file gave.
@@ -55,7 +56,7 @@ impl Sink for Records<'_> {
 }
 
 impl<'s> Output<'s> {
-    pub fn new(sink: &'s mut dyn Sink) -> Self {
+    pub fn new(sink: &'s mut dyn Sink, limits: Limits) -> Self {
         Output {
             records: Records {
                 sink,
@@ -68,11 +69,28 @@ impl<'s> Output<'s> {
             reading: text::Reading::default(),
             collected: BTreeMap::new(),
             anonymized: false,
+            limits,
         }
     }
 
     pub fn gap(&mut self, gap: Gap) {
         self.reading.gaps.push(gap);
+    }
+
+    /// Counts the memory of further snapshots. The error says that there are too many by now.
+    pub fn hold(&mut self, footprint: u64) -> Result<(), String> {
+        self.reading.footprint += footprint;
+        self.check_room()
+    }
+
+    pub fn check_room(&self) -> Result<(), String> {
+        // Besides those, there may be one of no name.
+        if self.reading.snapshots.len().max(self.collected.len()) > NODES + 1 {
+            return Err(format!(
+                "has snapshots of more than the limit of {NODES} nodes"
+            ));
+        }
+        self.limits.admit_snapshots(self.reading.footprint)
     }
 
     pub fn next_stream(&mut self) -> u32 {
@@ -136,7 +154,9 @@ impl<'s> Output<'s> {
             gaps.push(Gap::new(None, "input", GapKind::Cut, why));
         }
         if nodes.is_empty() {
-            return Err(gaps.into_iter().min());
+            // A gap of a whole bundle only follows from those of its files.
+            let by_cause = |gap: &Gap| (gap.source == archive::BUNDLE, gap.clone());
+            return Err(gaps.into_iter().min_by_key(by_cause));
         }
         let mut nodes: Vec<Snapshot> = nodes.into_values().collect();
         for node in &mut nodes {

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::Options;
-use super::inventory::Inventory;
+use super::inventory::{File, Inventory};
 use super::item::Item;
 use super::names::Names;
 use super::output::Output;
 use super::survey::Kind;
 use crate::calendar::Calendar;
+use crate::footprint;
 use crate::layouts::{Owner, Role, Roots};
 use crate::model::{Evidence, Extent, Gap, GapKind, UNKNOWN_NODE};
 
@@ -23,7 +24,12 @@ pub(super) struct Plan {
     pub taken: BTreeMap<String, Timestamp>,
 }
 
-pub(super) fn make(inventory: Inventory, options: &Options, output: &mut Output<'_>) -> Plan {
+/// The error names a limit that was passed.
+pub(super) fn make(
+    inventory: Inventory,
+    options: &Options,
+    output: &mut Output<'_>,
+) -> Result<Plan, String> {
     let Inventory {
         mut files,
         folders,
@@ -36,27 +42,22 @@ pub(super) fn make(inventory: Inventory, options: &Options, output: &mut Output<
     gaps.into_iter()
         .filter(matters)
         .for_each(|gap| output.gap(gap));
-    for folder in folders
-        .iter()
-        .filter(|folder| roots.is_machine_folder(folder))
-    {
-        let inside = format!("{folder}/");
-        let next = files.get(files.partition_point(|file| file.path < inside));
-        if next.is_none_or(|file| !file.path.starts_with(&inside)) {
-            let why = "empty: the gather script could not reach this machine";
-            output.gap(Gap::new(
-                folder.rsplit('/').next(),
-                folder,
-                GapKind::Failed,
-                why,
-            ));
+    let unreached = |folder: &&String| roots.is_machine_folder(folder) && is_empty(folder, &files);
+    for folder in folders.iter().filter(unreached) {
+        let node = folder.rsplit('/').next();
+        let why = "empty: the gather script could not reach this machine";
+        output.gap(Gap::new(node, folder, GapKind::Failed, why));
+    }
+    let mut items = Vec::new();
+    for file in files {
+        let item = Item::new(file, &roots, output);
+        output.hold(item.survey.state.iter().map(footprint::of_snapshot).sum())?;
+        if item.role != Role::Skip {
+            items.push(item);
         }
     }
-    let items = files
-        .into_iter()
-        .map(|file| Item::new(file, &roots, output));
     let mut plan = Plan {
-        items: items.filter(|item| item.role != Role::Skip).collect(),
+        items,
         names: Names::default(),
         calendar: Calendar::new(options.zone.clone(), options.year),
         taken: BTreeMap::new(),
@@ -74,6 +75,7 @@ pub(super) fn make(inventory: Inventory, options: &Options, output: &mut Output<
             };
             state.node = node.to_owned();
             output.add_state(state);
+            output.check_room()?;
         }
         if let (Some(hostname), Kind::Done) = (&item.survey.hostname, item.survey.kind) {
             output.add_hostname(&item.node, hostname, &item.file.path);
@@ -81,7 +83,14 @@ pub(super) fn make(inventory: Inventory, options: &Options, output: &mut Output<
     }
     plan.items.retain(|item| item.survey.kind != Kind::Done);
     plan.items.sort_by_cached_key(Item::turn);
-    plan
+    Ok(plan)
+}
+
+/// Whether a folder has none of the files, which are in order of path.
+fn is_empty(folder: &str, files: &[File]) -> bool {
+    let inside = format!("{folder}/");
+    let next = files.get(files.partition_point(|file| file.path < inside));
+    next.is_none_or(|file| !file.path.starts_with(&inside))
 }
 
 impl Plan {

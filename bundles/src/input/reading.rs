@@ -93,6 +93,9 @@ impl Visitor for Reader<'_, '_> {
 
 impl Reader<'_, '_> {
     fn item(&mut self, item: &Item, remember: bool, content: io::Result<impl Read>) {
+        if self.output.check_room().is_err() {
+            return;
+        }
         self.output.begin_file(remember);
         let result = content.and_then(|mut content| match item.survey.kind {
             Kind::Journal(format) => self.journal(item, format, &mut content),

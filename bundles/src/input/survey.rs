@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 
-use super::documents::{Document, Syntax};
+use super::documents::{Document, Syntax, Unparsed};
 use super::inventory::File;
 use super::limits::{DOCUMENT, NODE_FILE};
 use super::names::is_localhost;
@@ -82,10 +82,8 @@ impl Survey {
         {
             match document(file, &whole_text(file, DOCUMENT)?, None).read(syntax) {
                 Ok(state) => self.state = state,
-                Err(why) if must_be_document || why.contains("limit") => {
-                    return Err(io::Error::other(why));
-                }
-                Err(_) => {}
+                Err(Unparsed::Malformed(_)) if !must_be_document => {}
+                Err(why) => return Err(io::Error::other(why)),
             }
         }
         if self.state.is_empty() && !must_be_document {

@@ -61,6 +61,8 @@ pub struct Reading {
     pub next_stream: u32,
     /// By node. Pass each to [`commands::link`](crate::commands::link) after the last file.
     pub snapshots: BTreeMap<String, Snapshot>,
+    /// About the bytes of memory that the snapshots take.
+    pub footprint: u64,
     pub assumptions: BTreeSet<Assumption>,
     pub gaps: Vec<Gap>,
 }

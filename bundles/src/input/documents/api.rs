@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Found;
-use super::json::Fields;
 use crate::input::offsets::offset;
+use crate::json::Fields;
 use crate::model::{ApiNode, Csr, Event};
 
 impl Found<'_> {

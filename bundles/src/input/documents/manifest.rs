@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::json::Fields;
 use super::{Document, Found, Syntax};
+use crate::json::Fields;
 use crate::model::{Manifest, NodeFile};
 
 /// Reads a static pod manifest, in YAML or JSON. One that is no pod has an `error`.
@@ -16,7 +16,7 @@ pub fn manifest(path: &str, text: &str, modified: Option<Timestamp>) -> Manifest
         containers.filter_map(|c| c.string("/name")).collect()
     };
     let error = match &parsed {
-        Err(why) => Some(why.clone()),
+        Err(why) => Some(why.to_string()),
         Ok(_) if pod.text("/kind") != "Pod" => Some("its kind is not Pod".into()),
         Ok(_) if pod.list("/spec/containers").is_empty() => Some("it has no containers".into()),
         Ok(_) => None,

@@ -3,9 +3,9 @@
 //! Each is known by its shape, so it is read the same in any layout and under any name.
 
 mod api;
-mod json;
 mod manifest;
 mod pod;
+mod syntax;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -13,19 +13,12 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use self::json::Fields;
 pub use self::manifest::manifest;
-use super::limits::DOCUMENT_VALUES;
+pub(super) use self::syntax::{Syntax, Unparsed};
+use super::limits::NODES;
 use crate::commands;
+use crate::json::Fields;
 use crate::model::{Place, Snapshot, UNKNOWN_NODE};
-
-const BOM: char = '\u{feff}';
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Syntax {
-    Json,
-    Yaml,
-}
 
 /// A file that may be a document.
 pub(super) struct Document<'a> {
@@ -37,64 +30,6 @@ pub(super) struct Document<'a> {
     pub modified: Option<Timestamp>,
 }
 
-impl Syntax {
-    /// The syntax of a file that begins so, if it may be one document.
-    pub fn of(head: &[u8]) -> Option<Syntax> {
-        let head = String::from_utf8_lossy(head.get(..2048).unwrap_or(head));
-        let mut lines = (body(&head).lines().map(str::trim_end))
-            .filter(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
-        let first = lines.next()?;
-        let keys = ["apiVersion:", "kind:", "metadata:", "items:"];
-        if keys.iter().any(|key| first.starts_with(key)) {
-            return Some(Syntax::Yaml);
-        }
-        let opens = ["{\"", "[{", "[ {"].iter().any(|s| first.starts_with(s));
-        let alone = lines.next().is_none();
-        (matches!(first, "{" | "[" | "[{" | "[ {") || opens && alone).then_some(Syntax::Json)
-    }
-
-    fn parse(self, text: &str) -> Result<Value, String> {
-        match self {
-            Syntax::Json => {
-                // An object costs as much memory as about ten plain values.
-                let bytes = text.as_bytes();
-                let objects = memchr::memchr2_iter(b'{', b'[', bytes).count();
-                if objects * 10 + memchr::memchr_iter(b',', bytes).count() > DOCUMENT_VALUES {
-                    return Err("its JSON passes the limit on the number of values".into());
-                }
-                serde_json::from_str(text).map_err(|error| error.to_string())
-            }
-            Syntax::Yaml => {
-                let options = serde_saphyr::options! {
-                    with_snippet: false,
-                    strict_booleans: true,
-                    // As the kubelet does.
-                    duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
-                };
-                let value = serde_saphyr::from_str_with_options(text, options);
-                value.map_err(|error| match error.to_string() {
-                    why if why.contains("budget") => {
-                        "its YAML passes the limit on depth or on nodes".into()
-                    }
-                    why => why,
-                })
-            }
-        }
-    }
-}
-
-/// The text after a byte order mark, and after the warnings of a `crictl` that has no endpoint set.
-fn body(text: &str) -> &str {
-    let mut rest = text.trim_start_matches(BOM);
-    while let Some((line, after)) = rest.split_once('\n')
-        && (line.starts_with("time=") || line.starts_with("WARN[") || line.starts_with("ERRO["))
-        && line.contains("endpoint")
-    {
-        rest = after;
-    }
-    rest
-}
-
 impl Document<'_> {
     /// The state that it shows as a manifest, whatever it holds.
     pub fn read_as_manifest(&self) -> Vec<Snapshot> {
@@ -104,10 +39,10 @@ impl Document<'_> {
     }
 
     /// The state that it shows, by node; [`UNKNOWN_NODE`] stands for the file's own. Empty if its
-    /// shape is not known. The error says why it does not parse.
-    pub fn read(&self, syntax: Syntax) -> Result<Vec<Snapshot>, String> {
+    /// shape is not known.
+    pub fn read(&self, syntax: Syntax) -> Result<Vec<Snapshot>, Unparsed> {
         let mut found = Found::new(self);
-        match syntax.parse(body(self.text)) {
+        match syntax.parse(syntax::body(self.text)) {
             Ok(value) if manifest::is_static_pod(&value) => found.manifest(),
             Ok(value) => {
                 found.value(&value);
@@ -173,6 +108,9 @@ impl<'a> Found<'a> {
     }
 
     fn node(&mut self, name: &str) -> &mut Snapshot {
+        // One more than the limit is enough for the input to be refused.
+        let has_room = self.nodes.len() <= NODES + 1 || self.nodes.contains_key(name);
+        let name = if has_room { name } else { UNKNOWN_NODE };
         let entry = self.nodes.entry(name.to_owned());
         entry.or_insert_with(|| Snapshot::named(name))
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Found;
-use super::json::Fields;
+use crate::json::Fields;
 use crate::model::{ApiPod, Container, ContainerId, ContainerState, PodRef};
 
 impl Found<'_> {

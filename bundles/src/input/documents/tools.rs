@@ -1,12 +1,11 @@
 //! The JSON of OpenShift's service records, `ip -j`, and troubleshoot.sh's certificates.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-
 use serde_json::Value;
 
 use super::Found;
-use super::json::Fields;
-use crate::model::{Address, Certificate, Extent, Route, ServiceRecord};
+use crate::commands::route_to;
+use crate::json::Fields;
+use crate::model::{Address, Certificate, Extent, ServiceRecord};
 
 impl Found<'_> {
     pub(super) fn service_record(&mut self, item: &Value) {
@@ -45,26 +44,11 @@ impl Found<'_> {
     }
 
     pub(super) fn route(&mut self, item: &Value) {
-        let gateway: Option<IpAddr> = item.text("/gateway").parse().ok();
         let target = item.text("/dst");
-        let (address, prefix) = target.split_once('/').unwrap_or((target, ""));
-        let (destination, prefix) = match (address.parse::<IpAddr>(), gateway) {
-            (Ok(address), _) => {
-                let of_one_host = if address.is_ipv4() { 32 } else { 128 };
-                (address, prefix.parse().unwrap_or(of_one_host))
-            }
-            _ if target != "default" => return,
-            (_, Some(IpAddr::V6(_))) => (Ipv6Addr::UNSPECIFIED.into(), 0),
-            _ => (Ipv4Addr::UNSPECIFIED.into(), 0),
-        };
-        let route = Route {
-            destination,
-            prefix,
-            gateway,
-            interface: item.string("/dev"),
-        };
-        let at = self.place(target);
-        self.own_node().routes.push(route, at);
+        if let Some(route) = route_to(target, item["gateway"].as_str(), item["dev"].as_str()) {
+            let at = self.place(target);
+            self.own_node().routes.push(route, at);
+        }
     }
 
     pub(super) fn certificate_chain(&mut self, item: &Value) {

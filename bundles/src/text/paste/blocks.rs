@@ -7,6 +7,7 @@ use super::prompt::Prompt;
 use super::shape::{self, Shape};
 use crate::calendar::{Side, Stamp};
 use crate::commands::{self, Invocation, Line, Output};
+use crate::footprint;
 use crate::model::{Origin, Snapshot};
 use crate::text::marker::Marker;
 use crate::text::prefix::{self, Form};
@@ -25,6 +26,8 @@ pub(super) struct Block {
 pub(super) struct Sorted {
     pub blocks: Vec<Block>,
     pub survey: Survey,
+    /// The memory that was added to the snapshots, at most.
+    pub footprint: u64,
     /// Whether there was no prompt, elision or prose, so that nothing shows a person's choice.
     pub is_untouched: bool,
 }
@@ -80,6 +83,7 @@ pub(super) fn sort(
         sorted: Sorted {
             blocks: Vec::new(),
             survey: Survey::default(),
+            footprint: 0,
             is_untouched: true,
         },
         block: Block::default(),
@@ -260,6 +264,8 @@ impl Sorter<'_> {
             subject: &mut self.subject,
             records: &mut records,
         })?;
+        let bytes = lines.iter().take(taken).map(|line| line.text.len()).sum();
+        self.sorted.footprint += footprint::of_items(taken, bytes, self.context.file);
         self.block.lines.append(&mut records);
         self.last = Last::Closed;
         Some(taken)

@@ -46,6 +46,7 @@ pub(super) fn survey(text: &str, context: &Context<'_>) -> Survey {
 
 pub(super) fn read(text: &str, context: &Context<'_>, reading: &mut Reading, sink: &mut dyn Sink) {
     let sorted = sort(text, context, &mut reading.snapshots);
+    reading.footprint += sorted.footprint;
     let coverage = if sorted.is_untouched {
         context.coverage
     } else {

@@ -1,10 +1,25 @@
-//! Reads fields of a document that may be missing or of any type.
+//! JSON that others wrote: it may be of any size, and its fields missing or of any type.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
+/// An object or an array takes as much memory as about ten plain values, and counts so.
+const MOST_VALUES: usize = 4_000_000;
+
+/// A text that would take too much memory to parse.
+#[derive(Debug, thiserror::Error)]
+#[error("its JSON passes the limit of {MOST_VALUES} values")]
+pub(crate) struct TooLarge;
+
+/// How many objects and arrays a text has at most, if it is small enough to parse.
+pub(crate) fn count_objects(text: &str) -> Result<usize, TooLarge> {
+    let objects = memchr::memchr2_iter(b'{', b'[', text.as_bytes()).count();
+    let values = objects * 10 + memchr::memchr_iter(b',', text.as_bytes()).count();
+    (values <= MOST_VALUES).then_some(objects).ok_or(TooLarge)
+}
+
 /// Each method takes a JSON pointer, such as `/metadata/name`.
-pub(super) trait Fields {
+pub(crate) trait Fields {
     fn at(&self, pointer: &str) -> &Value;
 
     fn has(&self, pointer: &str) -> bool {
@@ -30,15 +45,19 @@ pub(super) trait Fields {
         items.filter_map(|item| item.string("")).collect()
     }
 
+    /// Protobuf's JSON and annotations put numbers in quotes.
     fn number<N: TryFrom<i64>>(&self, pointer: &str) -> Option<N> {
         let value = self.at(pointer);
         let number = value.as_i64().or_else(|| value.as_str()?.parse().ok())?;
         number.try_into().ok()
     }
 
-    /// Go writes the year 1, or 1970, for what has not happened.
+    /// The CRI counts nanoseconds. Go writes the year 1, or 1970, for what has not happened.
     fn time(&self, pointer: &str) -> Option<Timestamp> {
-        let time: Timestamp = self.text(pointer).parse().ok()?;
+        let time = match self.number::<i64>(pointer) {
+            Some(nanoseconds) => Timestamp::from_nanosecond(nanoseconds.into()).ok()?,
+            None => self.text(pointer).parse().ok()?,
+        };
         (time.as_second() > 0).then_some(time)
     }
 }
