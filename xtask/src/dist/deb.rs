@@ -19,7 +19,7 @@ folder. That includes the GNU C Library, whose licence is also in
 const OVERRIDES: &str = "\
 # The same file is sent to nodes of any distribution, so it can depend on no library.
 inquest: statically-linked-binary
-inquest: embedded-library
+inquest: shared-library-lacks-prerequisites
 # Only the unit runs it.
 inquest: no-manual-page [usr/libexec/inquest-watch]
 # The package is not part of Debian.
