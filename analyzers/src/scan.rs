@@ -205,44 +205,44 @@ impl<'r> Scan<'r> {
         self.key.push_str(&kind.id);
         self.key.extend(['\0', char::from(peer as u8)]);
         matcher.push_subject(hit, text, &mut self.key);
-        if !source.signals.contains_key(&self.key) {
-            if source.signals.len() >= MOST_SUBJECTS || self.folds >= MOST_FOLDS {
-                self.overflowed = true;
-                // One fold of each kind is always kept, so that a flood cannot hide a fault.
-                self.key.truncate(kind.id.len() + 2);
-            }
-            self.folds += 1;
-            source
-                .signals
-                .entry(self.key.clone())
-                .or_insert_with(|| Fold {
+        let fold = match source.signals.get_mut(&self.key) {
+            Some(fold) => fold,
+            None => {
+                if source.signals.len() >= MOST_SUBJECTS || self.folds >= MOST_FOLDS {
+                    self.overflowed = true;
+                    // One fold of each kind is always kept, so that a flood cannot hide a fault.
+                    self.key.truncate(kind.id.len() + 2);
+                }
+                self.folds += 1;
+                let fold = source.signals.entry(self.key.clone());
+                fold.or_insert_with(|| Fold {
                     kind: Arc::clone(kind),
                     peer,
                     fatal: false,
                     facts: matcher.captures(hit, text),
                     runs: Runs::default(),
-                });
-        }
-        if let Some(fold) = source.signals.get_mut(&self.key) {
-            fold.fatal |= level == Level::Fatal;
-            fold.runs.add(&self.cursor, text, hit.offset);
-        }
+                })
+            }
+        };
+        fold.fatal |= level == Level::Fatal;
+        fold.runs.add(&self.cursor, text, hit.offset);
     }
 
     fn fold_error(&mut self, source: usize, text: &str, level: Level) {
         let errors = &mut self.sources[source].errors;
         template(text, &mut self.key);
-        if !errors.contains_key(&self.key) {
-            if errors.len() >= MOST_SUBJECTS || self.folds >= MOST_FOLDS {
-                return;
+        let is_full = errors.len() >= MOST_SUBJECTS || self.folds >= MOST_FOLDS;
+        let (gravest, runs) = match errors.get_mut(&self.key) {
+            Some(known) => known,
+            None if is_full => return,
+            None => {
+                self.folds += 1;
+                let entry = errors.entry(self.key.clone());
+                entry.or_insert((level, Runs::default()))
             }
-            self.folds += 1;
-            errors.insert(self.key.clone(), (level, Runs::default()));
-        }
-        if let Some((gravest, runs)) = errors.get_mut(&self.key) {
-            *gravest = level.max(*gravest);
-            runs.add(&self.cursor, text, 0);
-        }
+        };
+        *gravest = level.max(*gravest);
+        runs.add(&self.cursor, text, 0);
     }
 }
 

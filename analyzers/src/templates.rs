@@ -6,17 +6,17 @@ const LONGEST: usize = 200;
 /// Writes the message's template into `out`.
 pub(crate) fn template(text: &str, out: &mut String) {
     out.clear();
-    let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
     let mut rest = message(text);
     while !rest.is_empty() && out.len() < LONGEST {
-        let (word, after) = rest.split_at(rest.find(|c| !is_word(c)).unwrap_or(rest.len()));
+        let (word, after) = rest.split_at(rest.bytes().take_while(|&it| is_word(it)).count());
         let varies = word.bytes().any(|byte| byte.is_ascii_digit()) && word != "x509";
         if !varies {
             out.push_str(word);
         } else if !out.ends_with('*') {
             out.push('*');
         }
-        let (gap, after) = after.split_at(after.find(is_word).unwrap_or(after.len()));
+        let (gap, after) = after.split_at(after.bytes().take_while(|&it| !is_word(it)).count());
         // `10.0.0.1:6443` and `[fd00::1]:6443` are one value each.
         if !(varies && gap.bytes().all(|byte| b":]".contains(&byte)) && starts_varying(after)) {
             out.push_str(gap);

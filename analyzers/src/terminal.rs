@@ -5,7 +5,9 @@ use std::fmt::Write;
 
 /// The text with every control character spelled out, so that it prints as one harmless line.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.chars().any(is_active) {
+    // No early exit, so that the loop is vectorised.
+    let is_plain = (text.bytes()).fold(true, |is, byte| is & matches!(byte, b' '..=b'~'));
+    if is_plain || !text.chars().any(is_active) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);

@@ -18,6 +18,7 @@ pub mod input;
 pub mod journal;
 mod json;
 mod layouts;
+pub mod literals;
 pub mod model;
 pub mod redact;
 pub mod schema;

@@ -1,5 +1,6 @@
 //! A place in the evidence, and what can be said of the order of two.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use inquest_bundles::model::{Basis, Place, Time, UNKNOWN_NODE};
@@ -73,6 +74,24 @@ impl Mark {
     /// A total order that does not depend on the order in which files were read.
     pub fn key(&self) -> (Option<Timestamp>, &str, u64) {
         (self.time.map(|time| time.at), &self.file, self.position)
+    }
+
+    /// The order of their [keys](Mark::key), at less cost for two marks of one stream.
+    pub fn order(&self, other: &Mark) -> Ordering {
+        if !Arc::ptr_eq(&self.file, &other.file) {
+            return self.key().cmp(&other.key());
+        }
+        let place = |mark: &Mark| (mark.time.map(|time| time.at), mark.position);
+        place(self).cmp(&place(other))
+    }
+
+    /// Becomes the other mark. Within a stream, that spares counting references.
+    pub fn move_to(&mut self, other: &Mark) {
+        if Arc::ptr_eq(&self.file, &other.file) && Arc::ptr_eq(&self.node, &other.node) {
+            (self.time, self.position, self.line) = (other.time, other.position, other.line);
+        } else {
+            self.clone_from(other);
+        }
     }
 }
 

@@ -38,15 +38,17 @@ impl Default for Runs {
 
 impl Runs {
     pub fn add(&mut self, mark: &Mark, text: &str, focus: usize) {
-        let next = self
-            .runs
-            .partition_point(|run| run.first.mark.key() <= mark.key());
+        let is_begun = |run: &Run| run.first.mark.order(mark).is_le();
+        let next = match self.runs.last() {
+            Some(last) if is_begun(last) => self.runs.len(),
+            _ => self.runs.partition_point(is_begun),
+        };
         let pause = self.pause;
         match next.checked_sub(1).map(|index| &mut self.runs[index]) {
             Some(run) if is_near(run.last.time, mark.time, pause) => {
                 run.count += 1;
-                if mark.key() > run.last.key() {
-                    run.last.clone_from(mark);
+                if mark.order(&run.last).is_gt() {
+                    run.last.move_to(mark);
                 }
             }
             _ => {

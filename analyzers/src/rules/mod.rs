@@ -59,14 +59,7 @@ impl Rules {
             .flat_map(|file| &file.kind)
             .map(|kind| (kind.id.get_ref().clone(), Kind::new(kind).into()))
             .collect();
-        let matcher =
-            Matcher::new(files.iter().flat_map(|file| &file.signal), &kinds).map_err(|error| {
-                RuleError {
-                    file: "rules".into(),
-                    line: 1,
-                    why: error.to_string(),
-                }
-            })?;
+        let matcher = Matcher::new(files.iter().flat_map(|file| &file.signal), &kinds);
         for (text, file) in checked() {
             check::examples(text, file, &matcher)?;
         }

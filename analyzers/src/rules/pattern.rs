@@ -9,6 +9,7 @@ use toml::Spanned;
 pub(crate) struct Pattern {
     source: String,
     compiled: OnceLock<Option<Regex>>,
+    names: OnceLock<Vec<(usize, String)>>,
 }
 
 impl Pattern {
@@ -16,6 +17,7 @@ impl Pattern {
         Pattern {
             source: source.get_ref().clone(),
             compiled: OnceLock::new(),
+            names: OnceLock::new(),
         }
     }
 
@@ -29,6 +31,19 @@ impl Pattern {
         self.compiled
             .get_or_init(|| Pattern::compile(&self.source).ok())
             .as_ref()
+    }
+
+    /// The named groups, each with its index. `port` and `port_2` both give `port`, since a
+    /// pattern cannot use a name twice.
+    pub fn names(&self) -> &[(usize, String)] {
+        self.names.get_or_init(|| {
+            let groups = self.regex().into_iter().flat_map(Regex::capture_names);
+            let named = groups.enumerate().filter_map(|(index, name)| {
+                let name = name?.trim_end_matches(|c: char| c.is_ascii_digit());
+                Some((index, name.trim_end_matches('_').to_owned()))
+            });
+            named.collect()
+        })
     }
 
     pub fn is_match(&self, text: &str) -> bool {

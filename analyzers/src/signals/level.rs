@@ -1,7 +1,6 @@
 //! How grave a program says that its message is.
 
 use inquest_bundles::model::Record;
-use memchr::memmem;
 
 /// Every logger puts its level within this many bytes of the start.
 const HEADER: usize = 72;
@@ -37,7 +36,7 @@ fn klog(text: &[u8]) -> Option<Level> {
         return None;
     }
     let head = &rest[..rest.len().min(HEADER)];
-    let says = |words: &[u8]| memmem::find(head, words).is_some();
+    let says = |words: &[u8]| after(head, words, 0).is_some();
     match letter {
         b'I' => Some(Level::Info),
         b'W' => Some(Level::Warning),
@@ -67,7 +66,7 @@ fn named(text: &[u8]) -> Option<Level> {
     let head = &text[..text.len().min(HEADER)];
     let word = match text.first()? {
         b'{' => head.strip_prefix(b"{\"level\":\"")?,
-        b't' | b'l' => &head[memmem::find(head, b"level=")? + "level=".len()..],
+        b't' | b'l' => after(head, b"level=", 5)?,
         b'0'..=b'9' => {
             return match head.get(26..31)? {
                 b" C | " => Some(Level::Fatal),
@@ -84,6 +83,14 @@ fn named(text: &[u8]) -> Option<Level> {
         b"warn" => Some(Level::Warning),
         _ => Some(Level::Info),
     }
+}
+
+/// What follows the first `words` in a header. They are looked for by their rarest byte, since
+/// setting up a search for all of them costs more than a header does.
+#[inline]
+fn after<'h>(head: &'h [u8], words: &[u8], rarest: usize) -> Option<&'h [u8]> {
+    memchr::memchr_iter(words[rarest], head)
+        .find_map(|at| head[at.checked_sub(rarest)?..].strip_prefix(words))
 }
 
 #[cfg(test)]

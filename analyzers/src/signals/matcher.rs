@@ -1,9 +1,11 @@
 //! Finds the signals in a record: one search for all gates, then the few patterns behind them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
+use inquest_bundles::literals::Literals;
+use regex::bytes::Captures;
 
 use super::{Kind, Writer};
 use crate::facts::Facts;
@@ -11,7 +13,7 @@ use crate::quote;
 use crate::rules::{Pattern, format};
 
 pub(crate) struct Matcher {
-    gates: AhoCorasick,
+    gates: Literals,
     /// For each literal, the signal that it opens.
     opens: Vec<usize>,
     signals: Vec<Signal>,
@@ -37,7 +39,7 @@ impl Matcher {
     pub fn new<'a>(
         written: impl Iterator<Item = &'a format::Signal>,
         kinds: &BTreeMap<String, Arc<Kind>>,
-    ) -> Result<Matcher, BuildError> {
+    ) -> Matcher {
         let (mut literals, mut opens, mut signals) = (Vec::new(), Vec::new(), Vec::new());
         for signal in written {
             let Some(kind) = kinds.get(signal.kind.get_ref()) else {
@@ -53,23 +55,22 @@ impl Matcher {
                 set: signal.set.clone(),
             });
         }
-        let gates = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::DFA))
-            .build(literals)?;
-        Ok(Matcher {
-            gates,
+        Matcher {
+            gates: Literals::new(literals),
             opens,
             signals,
-        })
+        }
     }
 
     /// Fills `hits` with the first signal of each kind that the text matches.
     pub fn find(&self, text: &str, writer: Writer, hits: &mut Vec<Hit>) {
         hits.clear();
-        hits.extend(self.gates.find_overlapping_iter(text).map(|gate| Hit {
-            signal: self.opens[gate.pattern()],
-            offset: gate.start(),
-        }));
+        self.gates.find(text.as_bytes(), |gate| {
+            hits.push(Hit {
+                signal: self.opens[gate.literal],
+                offset: gate.start,
+            });
+        });
         hits.sort_unstable();
         hits.dedup_by_key(|hit| hit.signal);
 
@@ -94,45 +95,24 @@ impl Matcher {
     /// The captures of a hit. They are taken from the redacted text: a part of a secret would no
     /// longer be known for one.
     pub fn captures(&self, hit: Hit, text: &str) -> Facts {
-        self.raw_captures(hit, &quote::redact(text))
+        let (signal, text) = (&self.signals[hit.signal], quote::redact(text));
+        let groups = signal.groups(&text);
+        (signal.values(groups.as_ref())).fold(Facts::default(), |facts, (name, value)| {
+            facts.with(name, value)
+        })
     }
 
     /// Adds the hit's subject to a key, which is for telling episodes apart and never shown.
     pub fn push_subject(&self, hit: Hit, text: &str, key: &mut String) {
-        let subject = &self.kind(hit).subject;
-        if !subject.is_empty() {
-            let facts = self.raw_captures(hit, text);
-            key.extend(
-                subject
-                    .iter()
-                    .flat_map(|name| ["\0", facts.get(name).unwrap_or_default()]),
-            );
-        }
-    }
-
-    /// Groups named `port` and `port_2` both give `port`, since a pattern cannot use a name twice.
-    fn raw_captures(&self, hit: Hit, text: &str) -> Facts {
         let signal = &self.signals[hit.signal];
-        let mut facts = Facts::default();
-        for (name, value) in &signal.set {
-            facts.set(name, value);
-        }
-        let Some(regex) = signal.pattern.as_ref().and_then(Pattern::regex) else {
-            return facts;
-        };
-        let Some(groups) = regex.captures(text.as_bytes()) else {
-            return facts;
-        };
-        for name in regex.capture_names().flatten() {
-            if let Some(group) = groups.name(name) {
-                let name = name.trim_end_matches(|c: char| c.is_ascii_digit());
-                facts.set(
-                    name.trim_end_matches('_'),
-                    String::from_utf8_lossy(group.as_bytes()),
-                );
+        if !signal.kind.subject.is_empty() {
+            let groups = signal.groups(text);
+            for name in &signal.kind.subject {
+                let values = signal.values(groups.as_ref()).filter(|it| it.0 == name);
+                key.push('\0');
+                key.push_str(&values.last().unwrap_or_default().1);
             }
         }
-        facts
     }
 
     pub fn is_of_kind(&self, text: &str, kind: &str) -> bool {
@@ -143,6 +123,24 @@ impl Matcher {
 }
 
 impl Signal {
+    fn groups<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+        self.pattern.as_ref()?.regex()?.captures(text.as_bytes())
+    }
+
+    /// The captures that are not empty, each with its name. Of two with one name, the last counts.
+    fn values<'s>(
+        &'s self,
+        groups: Option<&'s Captures<'_>>,
+    ) -> impl Iterator<Item = (&'s str, Cow<'s, str>)> {
+        let fixed = (self.set.iter()).map(|(name, value)| (name.as_str(), Cow::from(value)));
+        let names = self.pattern.iter().flat_map(Pattern::names);
+        let found = names.filter_map(move |(index, name)| {
+            let value = groups?.get(*index)?.as_bytes();
+            Some((name.as_str(), String::from_utf8_lossy(value)))
+        });
+        fixed.chain(found).filter(|(_, value)| !value.is_empty())
+    }
+
     fn matches(&self, text: &str, writer: Writer) -> bool {
         writer.is_among(&self.from)
             && self

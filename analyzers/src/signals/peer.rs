@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use inquest_bundles::literals::Literals;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -184,7 +184,7 @@ const PLATFORM: &[&str] = &[
 ];
 
 struct Clues {
-    searcher: AhoCorasick,
+    searcher: Literals,
     /// For each literal, its row of [`CLUES`]; those of [`PLATFORM`] come last and have none.
     rows: Vec<usize>,
 }
@@ -195,9 +195,8 @@ static SEARCH: LazyLock<Clues> = LazyLock::new(|| {
         .iter()
         .enumerate()
         .flat_map(|(row, (_, clues))| vec![row; clues.len()]);
-    let searcher = AhoCorasick::new(clues.chain(PLATFORM)).expect("a few short literals");
     Clues {
-        searcher,
+        searcher: Literals::new(clues.chain(PLATFORM)),
         rows: rows.collect(),
     }
 });
@@ -206,12 +205,11 @@ impl Peer {
     /// `for_platform` says that whatever this writer pulls is needed.
     pub(crate) fn of(text: &str, mut for_platform: bool) -> Peer {
         let mut first = CLUES.len();
-        for clue in SEARCH.searcher.find_overlapping_iter(text) {
-            match SEARCH.rows.get(clue.pattern().as_usize()) {
-                Some(&row) => first = first.min(row),
-                None => for_platform = true,
-            }
-        }
+        let Clues { searcher, rows } = &*SEARCH;
+        searcher.find(text.as_bytes(), |clue| match rows.get(clue.literal) {
+            Some(&row) => first = first.min(row),
+            None => for_platform = true,
+        });
         match CLUES.get(first) {
             Some((Peer::WorkloadRegistry, _)) if for_platform => Peer::Registry,
             Some(&(peer, _)) => peer,

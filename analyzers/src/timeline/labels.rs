@@ -1,7 +1,6 @@
 //! Where records come from, kept once for all that share it.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use inquest_bundles::model::{Record, Stream, Time};
 use inquest_bundles::redact::{Lines, redact};
 

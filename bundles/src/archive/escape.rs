@@ -22,6 +22,7 @@ pub fn push_text(out: &mut String, text: &str) {
 pub fn push_field(out: &mut String, field: &str) {
     match field {
         "-" => out.push_str("\\x2d"),
+        _ if field.bytes().fold(true, |is, byte| is & is_plain(byte)) => out.push_str(field),
         _ => push(out, field, is_special_in_field),
     }
 }
@@ -37,6 +38,11 @@ pub fn restore_field(out: &mut String, escaped: &str) {
         "\\x2d" => out.push('-'),
         _ => restore(out, escaped, is_special_in_field),
     }
+}
+
+/// Whether a byte surely stands for itself in a field.
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_graphic() & !matches!(byte, b'|' | b'[' | b'=' | b'\\')
 }
 
 fn is_control(c: char) -> bool {

@@ -57,6 +57,7 @@ pub struct Encoder {
     stamps: Stamps,
     context: Context,
     last: Fields,
+    written: String,
 }
 
 /// Turns consecutive lines into records.
@@ -76,11 +77,10 @@ impl Encoder {
             Some(time) => self.stamps.push(out, time.at, time.precision),
             None => out.push('-'),
         }
-        let fields = fields_of(record);
-        if fields != self.last.record() {
-            let mut written = String::new();
-            push_fields(&mut written, &fields);
-            self.last.read(&written);
+        if fields_of(record) != fields_of(&self.last.record()) {
+            self.written.clear();
+            push_fields(&mut self.written, record);
+            self.last.read(&self.written);
         }
         out.push_str(&self.last.written);
         out.push_str(BAR);
@@ -131,19 +131,26 @@ pub fn push_note(out: &mut String, value: &impl Serialize) {
 }
 
 /// The part of a record that [`Fields`] holds.
-fn fields_of<'a>(record: &Record<'a>) -> Record<'a> {
-    Record {
-        line: 0,
-        time: None,
-        node: "",
-        boot: None,
-        text: "",
-        ..*record
-    }
+fn fields_of<'a>(record: &Record<'a>) -> impl PartialEq + use<'a> {
+    let Record {
+        host,
+        unit,
+        program,
+        pid,
+        priority,
+        about_unit,
+        podman,
+        line: _,
+        time: _,
+        node: _,
+        boot: _,
+        text: _,
+    } = *record;
+    (pid, priority, about_unit, podman, host, unit, program)
 }
 
 fn push_fields(out: &mut String, fields: &Record<'_>) {
-    if *fields == Record::default() {
+    if fields_of(fields) == fields_of(&Record::default()) {
         return;
     }
     for field in [fields.host, fields.program] {

@@ -153,10 +153,11 @@ impl Archive {
         header.set_gid(0);
         header.set_mtime(self.modified.as_second().try_into().unwrap_or(0));
         let mut builder = tar::Builder::new(Vec::with_capacity(bytes.len() + 8 * TAR_BLOCK));
-        builder.append_data(&mut header, path, bytes)?;
-        let length = builder.get_ref().len();
-        let mut entry = builder.into_inner()?;
-        entry.truncate(length);
+        // The builder would copy the content through a small buffer.
+        builder.append_data(&mut header, path, io::empty())?;
+        let mut entry = std::mem::take(builder.get_mut());
+        entry.extend_from_slice(bytes);
+        entry.resize(entry.len().next_multiple_of(TAR_BLOCK), 0);
         Ok(entry)
     }
 

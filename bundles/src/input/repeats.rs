@@ -3,7 +3,7 @@
 //! A line is remembered in eight bytes: its second, then a hash. As logs run in order of time,
 //! the keys come nearly sorted, and neighbouring look-ups touch the same memory.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use twox_hash::XxHash3_64;
 
 use crate::model::Record;
 
@@ -21,6 +21,8 @@ struct Run {
     /// For the first of each group of equal keys, how many of them the current file has matched.
     matched: Vec<u16>,
     touched: bool,
+    /// Where the last look-up ended.
+    cursor: usize,
 }
 
 impl Repeats {
@@ -58,13 +60,14 @@ impl Repeats {
             matched: vec![0; sorted.len()],
             sorted,
             touched: false,
+            cursor: 0,
         });
     }
 }
 
 impl Run {
     fn claim(&mut self, key: u64) -> bool {
-        let first = self.sorted.partition_point(|&other| other < key);
+        let first = self.seek(key);
         let Some(matched) = self.matched.get_mut(first) else {
             return false;
         };
@@ -75,16 +78,34 @@ impl Run {
         }
         found
     }
+
+    /// The place of the first key that is not below this one. It is searched for in ever larger
+    /// steps from the last.
+    fn seek(&mut self, key: u64) -> usize {
+        let (mut low, mut high, mut step) = (self.cursor, self.cursor, 8);
+        while low > 0 && self.sorted[low - 1] >= key {
+            (low, high, step) = (low.saturating_sub(step), low, step * 4);
+        }
+        while self.sorted.get(high).is_some_and(|&other| other < key) {
+            (low, high, step) = (high, self.sorted.len().min(high + step), step * 4);
+        }
+        self.cursor = low + self.sorted[low..high].partition_point(|&other| other < key);
+        self.cursor
+    }
 }
 
 /// Takes only what every form of a log keeps: the second, and the first line of the message.
 fn key(record: &Record<'_>) -> Option<u64> {
     let time = record.time?.at;
     let second = time.as_second() as u32;
-    let first_line = record.text.trim_start().lines().next().unwrap_or_default();
+    let text = record.text.trim_start();
+    let first_line = &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())];
     // A runtime's timestamp is the same in every copy, and tells containers apart.
-    let fraction = record.host.is_none().then_some(time.subsec_microsecond());
-    let mut hasher = DefaultHasher::new();
-    (record.node, fraction, first_line.trim_end()).hash(&mut hasher);
-    Some(u64::from(second) << 32 | hasher.finish() >> 32)
+    let fraction = match record.host {
+        None => u64::from(time.subsec_microsecond().cast_unsigned()),
+        Some(_) => u64::MAX,
+    };
+    let parts = [record.node, first_line.trim_end()].map(|it| XxHash3_64::oneshot(it.as_bytes()));
+    let hash = [parts[0], parts[1], fraction].map(u64::to_le_bytes);
+    Some(u64::from(second) << 32 | XxHash3_64::oneshot(hash.as_flattened()) >> 32)
 }

@@ -1,8 +1,8 @@
-//! The literals that call for a closer look. Most lines hold none, and cost one vectorised pass.
+//! The literals that call for a closer look. Most lines hold none, and cost one quick pass.
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use crate::literals::{Literals, Occurrence};
 
 /// The rules that a literal calls for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum Cue {
     Armour,
 }
 
-/// In lower case. The vectorised search takes at most 64, and slows on any under three bytes.
+/// In lower case. The search slows on any under three bytes.
 const LITERALS: &[(Cue, &[&str])] = &[
     (
         Cue::Name,
@@ -63,21 +63,32 @@ const LITERALS: &[(Cue, &[&str])] = &[
     (Cue::Armour, &["-----"]),
 ];
 
-static GATE: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
+static GATE: LazyLock<(Literals, Vec<Cue>)> = LazyLock::new(|| {
     let literals = LITERALS.iter().flat_map(|(_, literals)| *literals);
     let cues = LITERALS
         .iter()
         .flat_map(|(cue, literals)| literals.iter().map(|_| *cue));
-    let gate = AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .kind(Some(AhoCorasickKind::DFA))
-        .build(literals);
-    (gate.expect("a few short literals fit"), cues.collect())
+    (Literals::new(literals), cues.collect())
 });
 
-/// The cues of a line in lower case, each with its offset.
-pub fn cues(lower: &[u8]) -> impl Iterator<Item = (Cue, usize)> {
-    let (gate, cues) = &*GATE;
-    let found = gate.find_iter(lower);
-    found.map(|found| (cues[found.pattern().as_usize()], found.start()))
+/// Finds the cues of lines. It keeps its buffers from one to the next.
+#[derive(Default)]
+pub struct Gate {
+    lower: Vec<u8>,
+    found: Vec<Occurrence>,
+}
+
+impl Gate {
+    /// The cues of a line in order, each with its offset. They do not overlap.
+    pub fn cues(&mut self, line: &[u8]) -> impl Iterator<Item = (Cue, usize)> {
+        let (literals, cues) = &*GATE;
+        self.lower.clear();
+        self.lower.extend(line.iter().map(u8::to_ascii_lowercase));
+        self.found.clear();
+        literals.find(&self.lower, |it| self.found.push(it));
+        self.found.sort_unstable();
+        self.found
+            .dedup_by(|later, kept| later.start < literals.end(*kept));
+        self.found.iter().map(|it| (cues[it.literal], it.start))
+    }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::blocks::Blocks;
 use super::environment::Dump;
-use super::gate::{self, Cue};
+use super::gate::{Cue, Gate};
 use super::marker::{self, Kind};
 use super::named::Pending;
 use super::{encoded, escapes, named, secret_objects, shapes, urls};
@@ -52,7 +52,7 @@ pub struct Carry {
 
 #[derive(Default)]
 pub struct Scanner {
-    lower: Vec<u8>,
+    gate: Gate,
     depth: u8,
 }
 
@@ -91,11 +91,9 @@ impl Scanner {
             carry.pending = pending.settle(line, &mut found);
         }
 
-        self.lower.clear();
-        self.lower.extend(line.iter().map(u8::to_ascii_lowercase));
         let mut cues = [false; 5];
         let mut names_end = 0;
-        for (cue, at) in gate::cues(&self.lower) {
+        for (cue, at) in self.gate.cues(line) {
             cues[cue as usize] = true;
             if cue == Cue::Name && at >= names_end {
                 names_end = named::find_at(line, at, &mut carry.pending, &mut found);

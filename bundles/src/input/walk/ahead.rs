@@ -34,12 +34,28 @@ impl Ahead {
 
 fn pump(mut reader: impl Read, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::Result<()> {
     loop {
-        let mut block = Vec::with_capacity(BLOCK);
-        let result = reader.by_ref().take(BLOCK as u64).read_to_end(&mut block);
-        if block.is_empty() || sender.send(Ok(block)).is_err() || result.is_err() {
-            return result.map(drop);
+        let mut block = vec![0; BLOCK];
+        let (size, result) = fill(&mut reader, &mut block);
+        block.truncate(size);
+        if size == 0 || sender.send(Ok(block)).is_err() || result.is_err() {
+            return result;
         }
     }
+}
+
+/// Reads until the block is full, and says how much came before any error. `read_to_end` would
+/// clear the rest of the block before each read.
+fn fill(reader: &mut impl Read, block: &mut [u8]) -> (usize, io::Result<()>) {
+    let mut size = 0;
+    while size < block.len() {
+        match reader.read(&mut block[size..]) {
+            Ok(0) => break,
+            Ok(more) => size += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return (size, Err(error)),
+        }
+    }
+    (size, Ok(()))
 }
 
 impl Read for Ahead {
