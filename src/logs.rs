@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         pod: args.pod.as_deref(),
         attempt: args.attempt,
     };
-    let mut records = wanted.find(&evidence, &survey)?;
+    let mut records = wanted.find(&evidence, &survey, output::shelf())?;
     input::read(&inputs, &options, &mut records)?;
 
     let note = records.note.take();

@@ -3,6 +3,7 @@
 use std::io::{BufWriter, StdoutLock, Write};
 
 use inquest_analyzers::terminal::inert;
+use inquest_analyzers::timeline::Shelf;
 use inquest_bundles::model::{Evidence, Gap, GapKind};
 use inquest_bundles::redact::redact;
 
@@ -47,4 +48,10 @@ pub fn print_notes(notes: impl IntoIterator<Item = String>) {
     if let more @ 1.. = notes.count() {
         let _ = writeln!(stderr, "note: and {more} more like these");
     }
+}
+
+/// Where records wait to be sorted, redacted and compressed: in memory, and past 64 MiB in a
+/// temporary file that has no name.
+pub fn shelf() -> Box<dyn Shelf> {
+    Box::new(tempfile::spooled_tempfile(64 << 20))
 }

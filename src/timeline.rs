@@ -84,7 +84,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut out = output::buffered();
 
     if args.all {
-        let mut records = AllRecords::new(&filter);
+        let mut records = AllRecords::new(&filter, output::shelf());
         let evidence = input::read(&inputs, &options, &mut records)?;
         let clock_notes = filter.clock_notes(&evidence)?;
         let note = records.write(&evidence, format, &mut out)?;

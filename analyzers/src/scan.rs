@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
+use inquest_bundles::literals::same;
 use inquest_bundles::model::{Coverage, Record, Sink, Stream, Time};
 use jiff::Timestamp;
 
@@ -126,8 +127,8 @@ impl<'r> Scan<'r> {
         let name = if name == stream.file { "" } else { name };
         let is_it = |recent: &Recent| {
             let source = &self.sources[recent.source];
-            *source.name == *name
-                && *source.node == *record.node
+            same(&source.name, name)
+                && same(&source.node, record.node)
                 && recent.unit.as_deref() == record.unit
         };
         if let Some(index) = self.recent.iter().position(is_it) {

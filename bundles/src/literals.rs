@@ -1,22 +1,23 @@
-//! Finds every occurrence of hundreds of literals, at several gigabytes a second.
+//! Finds every occurrence of hundreds of literals, at gigabytes a second.
 //!
 //! An automaton takes one dependent step for each byte, and the vectorised search of
-//! `aho-corasick` holds at most 64 literals. This looks only at every fourth position: a literal
-//! of 11 bytes or more covers one of those with 8 of its bytes, a *gram*. A small bit set of
-//! such grams rules out nearly every position, and the rest are compared in full. Shorter literals
-//! get a second pass with shorter grams and steps. Building one takes well under a millisecond.
+//! `aho-corasick` slows to its pace at a few dozen literals. This looks only at every fourth
+//! position: a literal of 11 bytes or more covers one of those with 8 of its bytes, a *gram*. A
+//! table of the grams' hashes rules out nearly every position, and the rest are compared in full.
+//! Shorter literals get a second pass, with shorter grams and steps.
 
 use foldhash::HashMap;
 
-const LONG: Shape = Shape { gram: 8, step: 4 };
+/// The shortest literal that the pass with the longest steps cannot miss.
+const LONG: usize = 11;
 
-/// The bits for each gram, which makes one position in this many a false alarm.
-const SPARSENESS: usize = 128;
+/// How many positions are looked at in one turn of the loop.
+const UNROLLED: usize = 8;
 
 /// A set of literals to search for.
 pub struct Literals {
-    literals: Vec<Box<[u8]>>,
-    passes: Vec<Pass>,
+    lengths: Vec<usize>,
+    passes: Vec<Box<dyn Search>>,
 }
 
 /// One occurrence.
@@ -27,142 +28,146 @@ pub struct Occurrence {
     pub literal: usize,
 }
 
-/// Which bytes a pass looks at: `gram` of them, at every `step`th position.
-#[derive(Clone, Copy)]
-struct Shape {
-    gram: usize,
-    step: usize,
+type Found<'f> = dyn FnMut(Occurrence) + 'f;
+
+trait Search: Send + Sync {
+    fn find(&self, text: &[u8], found: &mut Found<'_>);
 }
 
-struct Pass {
-    shape: Shape,
-    /// Which hashes are those of a gram. Its length is a power of two.
-    bits: Box<[u32]>,
-    /// For each gram, the literals that hold it, and where.
-    holders: HashMap<u64, Vec<Occurrence>>,
+/// Looks at `GRAM` bytes at every `STEP`th position. As constants, they double its speed.
+struct Pass<const GRAM: usize, const STEP: usize> {
+    /// Which hashes are those of a gram.
+    table: Vec<bool>,
+    holders: HashMap<u64, Vec<Holder>>,
+}
+
+/// A literal that holds some gram.
+struct Holder {
+    literal: usize,
+    bytes: Box<[u8]>,
+    /// Where it holds it.
+    offset: usize,
 }
 
 impl Literals {
     /// An empty literal is never found.
-    pub fn new(literals: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Literals {
-        let literals = Vec::from_iter(literals.into_iter().map(|it| Box::from(it.as_ref())));
-        let numbered = literals.iter().map(Box::as_ref).enumerate();
-        let (mut long, mut short): (Vec<_>, Vec<_>) = numbered
-            .filter(|(_, literal): &(_, &[u8])| !literal.is_empty())
-            .partition(|(_, literal)| literal.len() >= LONG.reach());
+    pub fn new<'l>(literals: impl IntoIterator<Item = &'l str>) -> Literals {
+        let literals = Vec::from_iter(literals.into_iter().map(str::as_bytes).enumerate());
+        let (mut long, mut short): (Vec<_>, Vec<_>) = (literals.iter())
+            .filter(|(_, bytes)| !bytes.is_empty())
+            .partition(|(_, bytes)| bytes.len() >= LONG);
         if long.len() < short.len() {
             // They are too few to pay for a pass of their own.
             short.append(&mut long);
         }
-        let shortest = short.iter().map(|(_, literal)| literal.len()).min();
-        let short = shortest.map(|length| Pass::new(Shape::within(length), &short));
-        let long = (!long.is_empty()).then(|| Pass::new(LONG, &long));
+        let pass = |literals: Vec<(usize, &[u8])>| {
+            Some(match literals.iter().map(|(_, it)| it.len()).min()? {
+                LONG.. => Pass::<8, 4>::boxed(&literals),
+                5.. => Pass::<4, 2>::boxed(&literals),
+                4 => Pass::<4, 1>::boxed(&literals),
+                3 => Pass::<3, 1>::boxed(&literals),
+                _ => Pass::<1, 1>::boxed(&literals),
+            })
+        };
         Literals {
-            passes: long.into_iter().chain(short).collect(),
-            literals,
+            lengths: literals.iter().map(|(_, bytes)| bytes.len()).collect(),
+            passes: [long, short].into_iter().filter_map(pass).collect(),
         }
     }
 
     /// Gives each occurrence once, overlapping ones too, in no particular order.
-    #[inline]
-    pub fn find(&self, text: &[u8], mut found: impl FnMut(Occurrence)) {
-        for pass in &self.passes {
-            let mut from = 0;
-            while let Some((at, gram)) = pass.next_candidate(text, from) {
-                for holder in pass.holders.get(&gram).into_iter().flatten() {
-                    if let Some(start) = at.checked_sub(holder.start)
-                        && text[start..].starts_with(&self.literals[holder.literal])
-                    {
-                        found(Occurrence { start, ..*holder });
-                    }
-                }
-                from = at + pass.shape.step;
-            }
-        }
+    pub fn find(&self, text: &[u8], found: &mut Found<'_>) {
+        self.passes.iter().for_each(|pass| pass.find(text, found));
     }
 
     /// Where an occurrence ends.
     pub fn end(&self, occurrence: Occurrence) -> usize {
-        occurrence.start + self.literals[occurrence.literal].len()
+        occurrence.start + self.lengths[occurrence.literal]
     }
 }
 
-impl Shape {
-    /// The fastest shape that cannot miss a literal of this length.
-    fn within(length: usize) -> Shape {
-        let gram = length.min(4);
-        Shape {
-            gram,
-            step: length - gram + 1,
-        }
-    }
+impl<const GRAM: usize, const STEP: usize> Pass<GRAM, STEP> {
+    /// Enough to keep the table about 1% full.
+    const HASH_BITS: usize = if GRAM == 8 { 18 } else { 15 };
 
-    /// The length of the shortest literal that it cannot miss.
-    fn reach(self) -> usize {
-        self.gram + self.step - 1
-    }
-}
-
-impl Pass {
-    fn new(shape: Shape, literals: &[(usize, &[u8])]) -> Pass {
-        let grams = |literal: &[u8]| Vec::from_iter(literal.windows(shape.gram).map(number));
+    fn boxed(literals: &[(usize, &[u8])]) -> Box<dyn Search> {
+        let grams = |bytes: &[u8]| Vec::from_iter(bytes.windows(GRAM).map(number).enumerate());
         let mut uses = HashMap::<u64, usize>::default();
-        for gram in literals.iter().flat_map(|(_, literal)| grams(literal)) {
+        for (_, gram) in literals.iter().flat_map(|(_, bytes)| grams(bytes)) {
             *uses.entry(gram).or_default() += 1;
         }
+        // What many literals share, such as `container`, is common in logs too.
+        let commonness = |run: &&[(usize, u64)]| run.iter().map(|(_, it)| uses[it]).sum::<usize>();
 
-        let words = (literals.len() * shape.step * SPARSENESS / 32).next_power_of_two();
-        let mut pass = Pass {
-            shape,
-            bits: vec![0; words.clamp(1 << 10, 1 << 13)].into(),
+        let mut pass = Self {
+            table: vec![false; 1 << Self::HASH_BITS],
             holders: HashMap::default(),
         };
         for &(literal, bytes) in literals {
-            // What many literals share, such as `container`, is common in logs too.
-            let grams = Vec::from_iter(grams(bytes).into_iter().enumerate());
-            let commonness =
-                |run: &&[(usize, u64)]| run.iter().map(|(_, it)| uses[it]).sum::<usize>();
-            let rarest = grams.windows(shape.step).min_by_key(commonness);
-            for &(start, gram) in rarest.unwrap_or_default() {
-                let (word, bit) = place(gram, pass.bits.len());
-                pass.bits[word] |= bit;
-                let holders = pass.holders.entry(gram).or_default();
-                holders.push(Occurrence { start, literal });
+            let grams = grams(bytes);
+            let rarest = grams.windows(STEP).min_by_key(commonness);
+            for &(offset, gram) in rarest.unwrap_or_default() {
+                pass.table[Self::hash(gram)] = true;
+                pass.holders.entry(gram).or_default().push(Holder {
+                    literal,
+                    bytes: bytes.into(),
+                    offset,
+                });
             }
         }
-        pass
+        Box::new(pass)
     }
 
-    /// The next of its positions, from `at` on, whose gram may be a literal's.
-    fn next_candidate(&self, text: &[u8], mut at: usize) -> Option<(usize, u64)> {
-        let Shape { gram, step } = self.shape;
-        let mask = u64::MAX >> (64 - 8 * gram);
-        let bits = Some(&*self.bits).filter(|bits| !bits.is_empty())?;
-        let is_candidate = |gram| {
-            let (word, bit) = place(gram, bits.len());
-            bits[word] & bit != 0
-        };
-        let last = text.len().checked_sub(8);
-        if let Some(last) = last {
-            while at <= last {
-                let gram = u64::from_le_bytes(*text[at..].first_chunk()?) & mask;
-                if is_candidate(gram) {
-                    return Some((at, gram));
-                }
-                at += step;
-            }
-        }
-        let last = last.unwrap_or(0);
-        let tail = number(&text[last..]);
-        while at + gram <= text.len() {
-            let gram = tail >> (8 * (at - last)) & mask;
-            if is_candidate(gram) {
-                return Some((at, gram));
-            }
-            at += step;
-        }
-        None
+    /// Fibonacci hashing of the first `GRAM` bytes of a [`number`].
+    fn hash(bytes: u64) -> usize {
+        let factor = 0x9e37_79b9_7f4a_7c15_u64 << (64 - 8 * GRAM);
+        (bytes.wrapping_mul(factor) >> (64 - Self::HASH_BITS)) as usize
     }
+
+    #[cold]
+    fn compare(&self, text: &[u8], at: usize, bytes: u64, found: &mut Found<'_>) {
+        let gram = bytes & u64::MAX >> (64 - 8 * GRAM);
+        for holder in self.holders.get(&gram).into_iter().flatten() {
+            if let Some(start) = at.checked_sub(holder.offset)
+                && text[start..].starts_with(&holder.bytes)
+            {
+                let literal = holder.literal;
+                found(Occurrence { start, literal });
+            }
+        }
+    }
+}
+
+impl<const GRAM: usize, const STEP: usize> Search for Pass<GRAM, STEP> {
+    fn find(&self, text: &[u8], found: &mut Found<'_>) {
+        let table = &self.table[..1 << Self::HASH_BITS];
+        let mut look = |at: usize, bytes: u64| {
+            if table[Self::hash(bytes)] {
+                self.compare(text, at, bytes, found);
+            }
+        };
+        let mut at = 0;
+        while let Some(stretch) = text.get(at..at + (UNROLLED - 1) * STEP + 8) {
+            for offset in (0..UNROLLED).map(|turn| turn * STEP) {
+                look(at + offset, number(&stretch[offset..]));
+            }
+            at += UNROLLED * STEP;
+        }
+        // Near the end, the last eight bytes are shifted: fewer could not be loaded in one step.
+        let last = text.len().saturating_sub(8);
+        while at + GRAM <= text.len() {
+            let from = at.min(last);
+            look(at, number(&text[from..]) >> (8 * (at - from)));
+            at += STEP;
+        }
+    }
+}
+
+/// Whether two names are equal, where both are often empty. An empty string points at no memory,
+/// and on some processors that makes `memcmp` a hundred times slower.
+#[inline]
+pub fn same(one: &str, other: &str) -> bool {
+    one.len() == other.len() && (one.is_empty() || one == other)
 }
 
 /// Up to eight bytes, the first as the lowest.
@@ -170,17 +175,8 @@ impl Pass {
 fn number(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(bytes) => u64::from_le_bytes(*bytes),
-        None => bytes
-            .iter()
-            .rfold(0, |high, &low| high << 8 | u64::from(low)),
+        None => (bytes.iter()).rfold(0, |high, &low| high << 8 | u64::from(low)),
     }
-}
-
-/// The word and the bit of a gram, by Fibonacci hashing.
-#[inline]
-fn place(gram: u64, words: usize) -> (usize, u32) {
-    let hash = gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 46;
-    ((hash >> 5) as usize & (words - 1), 1 << (hash & 31))
 }
 
 #[cfg(test)]
@@ -194,32 +190,29 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..ProptestConfig::default() })]
 
-        /// The text is made of the literals and their parts, so that there is much to find.
+        /// The text is made of the literals and their starts, so that there is much to find.
         #[test]
         fn finds_what_a_plain_search_finds(
             shortest in 0..14_usize,
-            literals in vec(vec(0..3_u8, 14..30), 1..12),
-            lengths in vec(0..16_usize, 12),
+            words in vec(("[a\\x00b]{30}", 0..16_usize), 1..12),
             parts in vec((0..12_usize, 0..40_usize), 0..12),
         ) {
-            let literals = Vec::from_iter(
-                literals.iter().zip(lengths).map(|(it, more)| &it[..it.len().min(shortest + more)]),
-            );
+            let literals = Vec::from_iter(words.iter().map(|(it, more)| &it[..shortest + more]));
             let part = |&(index, length): &(usize, usize)| {
-                literals[index % literals.len()].iter().copied().take(length)
+                literals[index % literals.len()].bytes().take(length)
             };
             let text = Vec::from_iter(parts.iter().flat_map(part));
 
             let mut expected = Vec::new();
             for start in 0..text.len() {
-                for (literal, bytes) in literals.iter().enumerate() {
-                    if !bytes.is_empty() && text[start..].starts_with(bytes) {
+                for (literal, word) in literals.iter().enumerate() {
+                    if !word.is_empty() && text[start..].starts_with(word.as_bytes()) {
                         expected.push(Occurrence { start, literal });
                     }
                 }
             }
             let mut found = Vec::new();
-            Literals::new(&literals).find(&text, |it| found.push(it));
+            Literals::new(literals).find(&text, &mut |it| found.push(it));
             found.sort();
             prop_assert_eq!(found, expected);
         }

@@ -45,7 +45,7 @@ impl Matcher {
             let Some(kind) = kinds.get(signal.kind.get_ref()) else {
                 continue;
             };
-            literals.extend(signal.gate.get_ref());
+            literals.extend(signal.gate.get_ref().iter().map(String::as_str));
             opens.resize(literals.len(), signals.len());
             signals.push(Signal {
                 kind: Arc::clone(kind),
@@ -65,7 +65,7 @@ impl Matcher {
     /// Fills `hits` with the first signal of each kind that the text matches.
     pub fn find(&self, text: &str, writer: Writer, hits: &mut Vec<Hit>) {
         hits.clear();
-        self.gates.find(text.as_bytes(), |gate| {
+        self.gates.find(text.as_bytes(), &mut |gate| {
             hits.push(Hit {
                 signal: self.opens[gate.literal],
                 offset: gate.start,

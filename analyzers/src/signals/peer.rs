@@ -196,7 +196,7 @@ static SEARCH: LazyLock<Clues> = LazyLock::new(|| {
         .enumerate()
         .flat_map(|(row, (_, clues))| vec![row; clues.len()]);
     Clues {
-        searcher: Literals::new(clues.chain(PLATFORM)),
+        searcher: Literals::new(clues.chain(PLATFORM).copied()),
         rows: rows.collect(),
     }
 });
@@ -206,7 +206,7 @@ impl Peer {
     pub(crate) fn of(text: &str, mut for_platform: bool) -> Peer {
         let mut first = CLUES.len();
         let Clues { searcher, rows } = &*SEARCH;
-        searcher.find(text.as_bytes(), |clue| match rows.get(clue.literal) {
+        searcher.find(text.as_bytes(), &mut |clue| match rows.get(clue.literal) {
             Some(&row) => first = first.min(row),
             None => for_platform = true,
         });

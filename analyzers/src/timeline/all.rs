@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::filter::{Filter, end_of};
 use super::labels::Labels;
 use super::line::{Format, push_time};
-use super::spool::Spool;
+use super::spool::{Shelf, Spool};
 use crate::tables::grid::{shown, some_of};
 use crate::terminal::inert;
 
@@ -44,10 +44,10 @@ struct Header {
 }
 
 impl<'f> AllRecords<'f> {
-    pub fn new(filter: &'f Filter) -> Self {
+    pub fn new(filter: &'f Filter, shelf: Box<dyn Shelf>) -> Self {
         AllRecords {
             filter,
-            spool: Spool::default(),
+            spool: Spool::new(shelf),
             labels: Labels::default(),
             stream: None,
             file: String::new(),

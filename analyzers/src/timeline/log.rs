@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use inquest_bundles::model::{Evidence, Record, Sink, Snapshot, Stream};
 use inquest_bundles::redact::Lines;
 
-use super::spool::Spool;
+use super::spool::{Shelf, Spool};
 use crate::selection::{Unanswered, select_nodes};
 use crate::tables::Survey;
 use crate::tables::grid::{shown, some_of};
@@ -43,6 +43,7 @@ impl Wanted<'_> {
         &self,
         evidence: &Evidence,
         survey: &Survey,
+        shelf: Box<dyn Shelf>,
     ) -> Result<ContainerRecords, Unanswered> {
         let nodes = select_nodes(evidence, self.node)?;
         let all = nodes
@@ -83,7 +84,7 @@ impl Wanted<'_> {
         Ok(ContainerRecords {
             log: found[index].log.clone(),
             note: (found.len() > 1 && self.attempt.is_none()).then(|| shown(&note)),
-            spool: Spool::default(),
+            spool: Spool::new(shelf),
             stream: None,
             lines: 0,
         })

@@ -12,4 +12,5 @@ pub use self::all::AllRecords;
 pub use self::filter::Filter;
 pub use self::line::Format;
 pub use self::log::{ContainerRecords, Wanted};
+pub use self::spool::Shelf;
 pub use self::story::{Story, Told};

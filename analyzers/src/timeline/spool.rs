@@ -1,11 +1,12 @@
 //! Sorts more records than would fit in memory as they are.
 //!
 //! Records gather in a batch. A full batch is sorted and compressed, block by block, on a thread
-//! of its own, and at the end these runs are merged with one block of each unpacked at a time.
+//! of its own, and put on the caller's shelf. At the end these runs are merged, with one block of
+//! each unpacked at a time.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::io;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::thread::JoinHandle;
 
@@ -13,12 +14,18 @@ const BATCH_SIZE: usize = 8 << 20;
 const BLOCK_SIZE: usize = 128 << 10;
 const LEVEL: i32 = 1;
 
+/// Where compressed records wait. The caller decides whether that is memory or a file.
+pub trait Shelf: Read + Write + Seek {}
+
+impl<T: Read + Write + Seek> Shelf for T {}
+
 /// Byte strings with keys. Those of equal key keep the order in which they came.
 pub(super) struct Spool {
+    shelf: Box<dyn Shelf>,
     batch_size: usize,
     batch: Batch,
-    packing: Option<JoinHandle<io::Result<Run>>>,
-    runs: Vec<io::Result<Run>>,
+    packing: Option<JoinHandle<io::Result<Vec<Vec<u8>>>>>,
+    runs: io::Result<Vec<Run>>,
 }
 
 #[derive(Default)]
@@ -29,24 +36,25 @@ struct Batch {
 
 /// Sorted items in compressed blocks. In a block, each is its key, its length and its bytes.
 struct Run {
-    blocks: std::vec::IntoIter<Vec<u8>>,
+    /// Where the next block lies on the shelf, and the sizes of all that are left.
+    offset: u64,
+    sizes: std::vec::IntoIter<usize>,
     block: Vec<u8>,
     /// How much of the block has been given out.
     taken: usize,
 }
 
-impl Default for Spool {
-    fn default() -> Spool {
+impl Spool {
+    pub fn new(shelf: Box<dyn Shelf>) -> Self {
         Spool {
+            shelf,
             batch_size: BATCH_SIZE,
             batch: Batch::default(),
             packing: None,
-            runs: Vec::new(),
+            runs: Ok(Vec::new()),
         }
     }
-}
 
-impl Spool {
     /// Adds one item that is made of these parts.
     pub fn push(&mut self, key: i64, parts: &[&[u8]]) {
         let start = self.batch.bytes.len();
@@ -63,11 +71,20 @@ impl Spool {
 
     fn await_packing(&mut self) {
         if let Some(thread) = self.packing.take() {
-            self.runs.push(
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
+            let blocks = thread.join();
+            self.shelve(blocks.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+    }
+
+    fn shelve(&mut self, blocks: io::Result<Vec<Vec<u8>>>) {
+        if let Ok(runs) = &mut self.runs {
+            match blocks.and_then(|blocks| Run::shelved(&blocks, &mut self.shelf)) {
+                Ok(run) => runs.push(run),
+                Err(error) => {
+                    let why = format!("cannot set records aside for sorting: {error}");
+                    self.runs = Err(io::Error::other(why));
+                }
+            }
         }
     }
 
@@ -75,33 +92,33 @@ impl Spool {
     pub fn drain(mut self, mut take: impl FnMut(i64, &[u8]) -> io::Result<()>) -> io::Result<()> {
         let last = std::mem::take(&mut self.batch).pack();
         self.await_packing();
-        let mut runs = self
-            .runs
-            .into_iter()
-            .chain([last])
-            .collect::<io::Result<Vec<Run>>>()?;
-        let mut unpacker = zstd::bulk::Decompressor::new()?;
+        self.shelve(last);
+        let mut runs = self.runs?;
+        let mut unpacker = Unpacker {
+            shelf: self.shelf,
+            zstd: zstd::bulk::Decompressor::new()?,
+            packed: Vec::new(),
+        };
         let mut heads = BinaryHeap::new();
         for (index, run) in runs.iter_mut().enumerate() {
-            heads.extend(
-                run.next_key(&mut unpacker)?
-                    .map(|key| Reverse((key, index))),
-            );
+            let key = run.next_key(&mut unpacker)?;
+            heads.extend(key.map(|key| Reverse((key, index))));
         }
-        while let Some(Reverse((key, index))) = heads.pop() {
+        while let Some(mut head) = heads.peek_mut() {
+            let Reverse((key, index)) = *head;
             let run = &mut runs[index];
             take(key, run.take().ok_or(io::ErrorKind::InvalidData)?)?;
-            heads.extend(
-                run.next_key(&mut unpacker)?
-                    .map(|key| Reverse((key, index))),
-            );
+            match run.next_key(&mut unpacker)? {
+                Some(key) => *head = Reverse((key, index)),
+                None => drop(PeekMut::pop(head)),
+            }
         }
         Ok(())
     }
 }
 
 impl Batch {
-    fn pack(mut self) -> io::Result<Run> {
+    fn pack(mut self) -> io::Result<Vec<Vec<u8>>> {
         self.items.sort_by_key(|(key, _)| *key);
         let mut packer = zstd::bulk::Compressor::new(LEVEL)?;
         let (mut blocks, mut block) = (Vec::new(), Vec::new());
@@ -116,28 +133,50 @@ impl Batch {
                 block.clear();
             }
         }
-        Ok(Run {
-            blocks: blocks.into_iter(),
-            block: Vec::new(),
-            taken: 0,
-        })
+        Ok(blocks)
+    }
+}
+
+struct Unpacker {
+    shelf: Box<dyn Shelf>,
+    zstd: zstd::bulk::Decompressor<'static>,
+    packed: Vec<u8>,
+}
+
+impl Unpacker {
+    fn unpack(&mut self, offset: u64, size: usize, block: &mut Vec<u8>) -> io::Result<()> {
+        self.packed.resize(size, 0);
+        self.shelf.seek(SeekFrom::Start(offset))?;
+        self.shelf.read_exact(&mut self.packed)?;
+        let size = zstd::zstd_safe::get_frame_content_size(&self.packed);
+        block.clear();
+        block.reserve_exact(size.ok().flatten().unwrap_or(0) as usize);
+        self.zstd
+            .decompress_to_buffer(&self.packed, block)
+            .map(drop)
     }
 }
 
 impl Run {
-    fn next_key(&mut self, unpacker: &mut zstd::bulk::Decompressor<'_>) -> io::Result<Option<i64>> {
+    fn shelved(blocks: &[Vec<u8>], shelf: &mut dyn Shelf) -> io::Result<Run> {
+        let offset = shelf.stream_position()?;
+        blocks.iter().try_for_each(|block| shelf.write_all(block))?;
+        Ok(Run {
+            offset,
+            sizes: Vec::from_iter(blocks.iter().map(Vec::len)).into_iter(),
+            block: Vec::new(),
+            taken: 0,
+        })
+    }
+
+    fn next_key(&mut self, unpacker: &mut Unpacker) -> io::Result<Option<i64>> {
         if self.taken == self.block.len() {
-            let Some(packed) = self.blocks.next() else {
+            let Some(size) = self.sizes.next() else {
                 self.block = Vec::new();
                 return Ok(None);
             };
-            let size = zstd::zstd_safe::get_frame_content_size(&packed)
-                .ok()
-                .flatten();
-            self.block.clear();
-            self.block.reserve(size.unwrap_or(0) as usize);
-            self.taken = 0;
-            unpacker.decompress_to_buffer(&packed, &mut self.block)?;
+            unpacker.unpack(self.offset, size, &mut self.block)?;
+            (self.offset, self.taken) = (self.offset + size as u64, 0);
         }
         Ok(self.block[self.taken..]
             .first_chunk()
@@ -169,12 +208,12 @@ mod tests {
         items.push((0, "x".repeat(3 * BLOCK_SIZE)));
         let mut spool = Spool {
             batch_size: 4 * BLOCK_SIZE,
-            ..Spool::default()
+            ..Spool::new(Box::new(io::Cursor::new(Vec::new())))
         };
         for (key, text) in &items {
             spool.push(*key, &[text.as_bytes()]);
         }
-        assert!(spool.runs.len() > 2);
+        assert!(spool.runs.as_ref().unwrap().len() > 2);
 
         let mut drained = Vec::new();
         let take = |key, bytes: &[u8]| {
@@ -184,5 +223,12 @@ mod tests {
         spool.drain(take).unwrap();
         items.sort_by_key(|(key, _)| *key);
         assert!(drained == items);
+    }
+
+    #[test]
+    fn a_full_shelf_is_an_error_and_not_a_shorter_timeline() {
+        let mut spool = Spool::new(Box::new(io::Cursor::new([0; 8])));
+        spool.push(1, &[b"text"]);
+        assert!(spool.drain(|_, _| Ok(())).is_err());
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::escape;
 use super::stamp::Stamps;
+use crate::literals::same;
 use crate::model::{Basis, Pid, PodmanFields, Record, Time};
 
 /// Starts a line that is not a record.
@@ -231,8 +232,10 @@ impl Decoder {
 impl Fields {
     /// Reads the fields that start `rest`, and gives the text after them.
     fn take<'a>(&mut self, rest: &'a str) -> Option<&'a str> {
-        let same = rest.strip_prefix(self.written.as_str());
-        if let Some(text) = same.and_then(|after| after.strip_prefix(BAR)) {
+        if let Some((written, after)) = rest.split_at_checked(self.written.len())
+            && same(written, &self.written)
+            && let Some(text) = after.strip_prefix(BAR)
+        {
             return Some(text);
         }
         let (written, text) = rest.split_at(memchr::memchr(b'|', rest.as_bytes())?);

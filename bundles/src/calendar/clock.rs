@@ -16,8 +16,10 @@ const DAYS_NEAR: i64 = 45;
 /// The year and the zone of one file, as they change from line to line.
 pub(crate) struct Clock<'a> {
     calendar: &'a Calendar,
-    /// The file's own hints, its node's, and everybody's.
-    hints: [Option<&'a Hints>; 3],
+    /// The file's own hints. Most files have whole timestamps, and are never searched for any.
+    own: &'a dyn Fn() -> &'a Hints,
+    /// Those of its node.
+    shared: Option<&'a Hints>,
     day: Option<Day>,
     zone: Option<Zone>,
     /// The offset that a line last showed by giving its time twice, and the minute of that line.
@@ -55,10 +57,11 @@ fn minute(stamp: &Stamp) -> Minute {
 }
 
 impl<'a> Clock<'a> {
-    pub fn new(calendar: &'a Calendar, node: &str, own: &'a Hints) -> Self {
+    pub fn new(calendar: &'a Calendar, node: &str, own: &'a dyn Fn() -> &'a Hints) -> Self {
         Clock {
             calendar,
-            hints: [Some(own), calendar.nodes.get(node), Some(&calendar.all)],
+            own,
+            shared: calendar.nodes.get(node),
             day: None,
             zone: None,
             seen: None,
@@ -132,10 +135,7 @@ impl<'a> Clock<'a> {
 
     /// Whether no local timestamp is in sight, so that the user's zone can only be meant for these.
     fn is_alone(&self) -> bool {
-        self.hints
-            .iter()
-            .flatten()
-            .all(|hints| !hints.has_local_prefixes)
+        self.hints().all(|hints| !hints.has_local_prefixes)
     }
 
     /// What the user should know of the times that this clock gave.
@@ -162,6 +162,12 @@ impl<'a> Clock<'a> {
                     option: Some(option.to_owned()),
                 })
             })
+    }
+
+    /// The file's own hints, its node's, and everybody's.
+    fn hints(&self) -> impl DoubleEndedIterator<Item = &'a Hints> + Clone + use<'a> {
+        let all = [Some((self.own)()), self.shared, Some(&self.calendar.all)];
+        all.into_iter().flatten()
     }
 
     fn day(&mut self, stamp: &Stamp) -> Option<Day> {
@@ -195,11 +201,7 @@ impl<'a> Clock<'a> {
             let date = date.or_else(|| Date::new(year, stamp.month, stamp.day).ok())?;
             return Some((date, Basis::Stated));
         }
-        let mut nearest = self
-            .hints
-            .iter()
-            .flatten()
-            .filter_map(|hints| hints.nearest_date(stamp));
+        let mut nearest = self.hints().filter_map(|hints| hints.nearest_date(stamp));
         let close = nearest.clone().find(|(_, days)| *days <= DAYS_NEAR);
         match (close, following) {
             (Some((date, ..=1)), _) | (Some((date, _)), None) => Some((date, Basis::Inferred)),
@@ -216,12 +218,7 @@ impl<'a> Clock<'a> {
 
     /// Keeps the files of one incident together where it spans a New Year.
     fn placeholder(&self, stamp: &Stamp) -> Option<Date> {
-        let first = self
-            .hints
-            .iter()
-            .flatten()
-            .rev()
-            .find_map(|hints| hints.yearless);
+        let first = self.hints().rev().find_map(|hints| hints.yearless);
         first
             .and_then(|first| candidates(stamp, first).min_by_key(|(_, days)| days.abs()))
             .map(|(date, _)| date)
@@ -232,8 +229,7 @@ impl<'a> Clock<'a> {
         if let Some(zone) = &self.calendar.zone {
             return (self.offset_in(zone, stamp, day), Basis::Stated);
         }
-        let hints = || self.hints.iter().flatten();
-        let shown = |hints: &&Hints| {
+        let shown = |hints: &Hints| {
             let in_zone = || Some(self.offset_in(hints.zone.as_ref()?, stamp, day));
             hints.offset(stamp).or_else(in_zone)
         };
@@ -242,9 +238,9 @@ impl<'a> Clock<'a> {
             .filter(|(_, at)| (at.0, at.1) == (stamp.month, stamp.day));
         seen_today
             .map(|(offset, _)| offset)
-            .or_else(|| hints().find_map(shown))
+            .or_else(|| self.hints().find_map(shown))
             .or(self.seen.map(|(offset, _)| offset))
-            .or_else(|| hints().find_map(|hints| hints.likely_offset(stamp)))
+            .or_else(|| self.hints().find_map(|hints| hints.likely_offset(stamp)))
             .map_or((0, Basis::Assumed), |offset| (offset, Basis::Inferred))
     }
 

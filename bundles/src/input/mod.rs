@@ -17,6 +17,7 @@ mod offsets;
 mod output;
 mod plan;
 mod reading;
+mod relay;
 mod repeats;
 mod store;
 mod survey;
@@ -30,6 +31,7 @@ pub use self::documents::manifest;
 use self::inventory::Inventory;
 pub use self::limits::Limits;
 use self::output::Output;
+pub use self::relay::STACK;
 use crate::model::{Evidence, Sink};
 
 /// A bundle, an archive, a folder or a file. It can be read more than once.
@@ -61,6 +63,15 @@ pub struct Error {
 
 /// Reads the inputs as one incident. Records go to the sink; the rest comes back.
 pub fn read(inputs: &[Input], options: &Options, sink: &mut dyn Sink) -> Result<Evidence, Error> {
+    relay::run(sink, |sink| read_on_this_thread(inputs, options, sink))
+}
+
+/// The same for a caller that keeps all cores busy itself. Its thread needs a [`STACK`].
+pub fn read_on_this_thread(
+    inputs: &[Input],
+    options: &Options,
+    sink: &mut dyn Sink,
+) -> Result<Evidence, Error> {
     let of_all = |why| Error {
         input: Vec::from_iter(inputs.iter().map(Input::name)).join(", "),
         why,

@@ -8,6 +8,7 @@ use super::limits::{GAPS, Limits, NODES};
 use super::merge::merge;
 use super::offsets;
 use super::repeats::Repeats;
+use crate::literals::same;
 use crate::model::{
     Evidence, Gap, GapKind, Origin, Place, Record, Sink, Snapshot, Stream, UNKNOWN_NODE,
 };
@@ -42,7 +43,7 @@ impl Sink for Records<'_> {
         if is_log && self.repeats.is_repeat(record, self.remember) {
             return;
         }
-        if self.last_node.as_deref() != Some(record.node) {
+        if !(self.last_node.as_ref()).is_some_and(|last| same(last, record.node)) {
             if self.nodes.len() == NODES && !self.nodes.contains(record.node) {
                 self.has_surplus = true;
                 let node = UNKNOWN_NODE;

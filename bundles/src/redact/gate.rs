@@ -68,7 +68,7 @@ static GATE: LazyLock<(Literals, Vec<Cue>)> = LazyLock::new(|| {
     let cues = LITERALS
         .iter()
         .flat_map(|(cue, literals)| literals.iter().map(|_| *cue));
-    (Literals::new(literals), cues.collect())
+    (Literals::new(literals.copied()), cues.collect())
 });
 
 /// Finds the cues of lines. It keeps its buffers from one to the next.
@@ -85,7 +85,7 @@ impl Gate {
         self.lower.clear();
         self.lower.extend(line.iter().map(u8::to_ascii_lowercase));
         self.found.clear();
-        literals.find(&self.lower, |it| self.found.push(it));
+        literals.find(&self.lower, &mut |it| self.found.push(it));
         self.found.sort_unstable();
         self.found
             .dedup_by(|later, kept| later.start < literals.end(*kept));

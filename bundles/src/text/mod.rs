@@ -14,6 +14,7 @@ mod prefix;
 mod recorder;
 mod survey;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 
@@ -128,7 +129,9 @@ pub fn read(
             return outcome;
         }
     }
-    let hints = Survey::of_log(&lines::decode(&start[..start.len().min(SURVEY_BYTES)])).hints;
+    let surveyed = &start[..start.len().min(SURVEY_BYTES)];
+    let hints = LazyCell::new(|| Survey::of_log(&lines::decode(surveyed)).hints);
+    let hints = || &*hints;
     let mut recorder = Recorder::new(context, Clock::new(context.calendar, context.node, &hints));
     let stream = reading.stream(context.file, context.origin.clone(), context.coverage);
     let mut take = |record: &Record<'_>| sink.record(&stream, record);
@@ -144,6 +147,7 @@ pub fn read_container_log(
 ) -> io::Result<()> {
     let (calendar, hints) = (Calendar::default(), Hints::default());
     let context = Context::unknown(Origin::Container(ContainerLog::default()), &calendar);
+    let hints = || &hints;
     let clock = Clock::new(&calendar, UNKNOWN_NODE, &hints);
     log::read(input, &mut Recorder::new(&context, clock), take)
 }

@@ -7,6 +7,7 @@ use super::header::Header;
 use super::marker::Marker;
 use super::prefix::{Entry, Form};
 use crate::calendar::Clock;
+use crate::literals::same;
 use crate::model::{Origin, Pid, Record, Time};
 
 /// Beyond this many, further host names of one file are looked up each time.
@@ -124,7 +125,7 @@ impl<'a> Recorder<'a> {
             .unwrap_or_default()
             .clone_into(&mut last.program);
         let host = entry.host.unwrap_or_default();
-        if host == last.host {
+        if same(host, &last.host) {
             return;
         }
         host.clone_into(&mut last.host);

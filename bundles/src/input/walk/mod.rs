@@ -199,7 +199,7 @@ impl Walker<'_> {
     }
 }
 
-const WORTH_A_THREAD: u64 = 64 << 10;
+const WORTH_A_THREAD: u64 = 256 << 10;
 
 impl Label {
     fn unpacked(&self) -> Label {

@@ -52,7 +52,8 @@ pub(super) fn read(text: &str, context: &Context<'_>, reading: &mut Reading, sin
     } else {
         Coverage::Excerpt
     };
-    let clock = Clock::new(context.calendar, context.node, &sorted.survey.hints);
+    let hints = || &sorted.survey.hints;
+    let clock = Clock::new(context.calendar, context.node, &hints);
     let mut recorder = Recorder::new(context, clock);
     for mut block in sorted.blocks {
         let node = block.node.as_deref().unwrap_or(context.node);
