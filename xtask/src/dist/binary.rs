@@ -15,7 +15,12 @@ const MOST_BYTES: usize = 15_000_000;
 pub fn build(target: &Target) -> Result<PathBuf> {
     // With a target named, the flag does not reach build scripts and macros, which cannot be static.
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.env("RUSTFLAGS", "-C target-feature=+crt-static");
+    let mut flags = String::from("-C target-feature=+crt-static");
+    if target.triple == "x86_64-unknown-linux-gnu" {
+        // Rust links this target with lld, which can fold equal functions and pack relocations.
+        flags += " -C link-arg=-Wl,--icf=all,-z,pack-relative-relocs";
+    }
+    cargo.env("RUSTFLAGS", flags);
     cargo.args([
         "build",
         "--locked",
