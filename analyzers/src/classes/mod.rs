@@ -61,6 +61,12 @@ impl Class {
         self.page.id.get_ref()
     }
 
+    /// The first sentence of its page.
+    pub fn gist(&self) -> &str {
+        let mut sentences = self.page.about.split_inclusive(". ");
+        sentences.next().unwrap_or_default().trim()
+    }
+
     pub fn detect(&self, incident: &Incident<'_>, vitals: &Vitals<'_>) -> Vec<Suspicion> {
         self.detectors
             .iter()

@@ -12,13 +12,7 @@ const WIDTH: usize = 100;
 pub fn class_list(rules: &Rules) -> String {
     let width = rules.class_ids().map(str::len).max().unwrap_or(0) + 2;
     let rows = rules.classes.values().map(|class| {
-        let first = class
-            .page
-            .about
-            .split_inclusive(". ")
-            .next()
-            .unwrap_or_default();
-        let lines = wrap(first.trim(), WIDTH.saturating_sub(width).max(40));
+        let lines = wrap(class.gist(), WIDTH.saturating_sub(width).max(40));
         format!(
             "{:width$}{}\n",
             class.id(),

@@ -48,16 +48,8 @@ pub(super) fn finding(
 }
 
 pub(super) fn summary(class: &Class, found: &Suspicion) -> String {
-    found.facts.sentence(&found.summary).unwrap_or_else(|| {
-        class
-            .page
-            .about
-            .split_inclusive(". ")
-            .next()
-            .unwrap_or_default()
-            .trim()
-            .to_owned()
-    })
+    let sentence = found.facts.sentence(&found.summary);
+    sentence.unwrap_or_else(|| class.gist().to_owned())
 }
 
 fn rivals(cause: &Cause<'_, '_>, all: &[Candidate<'_>]) -> Vec<Rival> {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use inquest_bundles::redact::redact;
 
-use super::milestones::UNITS_STARTED;
 use super::row::{Row, Weight};
+use super::wordings::UNITS_STARTED;
 use crate::Incident;
 use crate::episodes::EpisodeSummary;
 use crate::rules::format::Role;

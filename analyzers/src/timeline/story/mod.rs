@@ -5,6 +5,7 @@ mod fit;
 mod milestones;
 mod row;
 mod state;
+mod wordings;
 
 use std::io::{self, Write};
 
