@@ -1,10 +1,11 @@
 //! What comparing the nodes tells of one that is down.
 
+use inquest_analyzers::render::{HtmlPage, markdown, text};
 use inquest_analyzers::report::{Reason, Report, Status, Topic};
 use inquest_bundles::model::{Certificate, Extent, Snapshot};
 use serde_json::json;
 
-use crate::made_up::{Log, judge, master, put, whole};
+use crate::made_up::{Log, incident, judge, master, put, whole};
 
 const ETCD: &str = "/etc/kubernetes/manifests/etcd.yaml";
 const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
@@ -203,6 +204,25 @@ fn a_file_that_was_rewritten_or_broken_is_one_lead() {
         leads(&broken_among(2, broken, &[])),
         [format!("{ETCD} is invalid on m2, but valid on m1")]
     );
+}
+
+#[test]
+fn each_form_shows_a_lead_and_its_place_as_text() {
+    let mut nodes = vec![furnished(1), furnished(2)];
+    let kubelet = &mut nodes[1].units.items[0];
+    (kubelet.active, kubelet.sub) = ("failed".into(), "failed".into());
+    edit(&mut nodes[1], "/etc/resolv.conf", "10.0.0.2", "<b>\x1b[2J");
+    let incident = incident(nodes, &[]);
+    let report = incident.report(None);
+    let html = HtmlPage::new(&incident, &report).finish();
+    assert!(!html.contains("nameserver <b>"));
+    for page in [text(&report), markdown(&report), html] {
+        assert!(
+            page.contains(r"\x1b[2J") && !page.contains("\x1b[2J"),
+            "{page}"
+        );
+        assert!(page.contains("m2/etc/resolv.conf:1"), "{page}");
+    }
 }
 
 /// The API's address answers m2 with a certificate of this CA. `change` gets it, and m0.

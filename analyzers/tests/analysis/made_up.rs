@@ -1,7 +1,7 @@
 //! Made-up nodes, with whole logs.
 
-use inquest_analyzers::Scan;
 use inquest_analyzers::report::Report;
+use inquest_analyzers::{Incident, Scan};
 use inquest_bundles::model::*;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -43,8 +43,12 @@ pub fn node(api: ProbeOutcome) -> Snapshot {
     }
 }
 
-/// Each log comes with the name of its node.
 pub fn judge(nodes: Vec<Snapshot>, logs: &[(&str, Log)]) -> Report {
+    incident(nodes, logs).report(None)
+}
+
+/// Each log comes with the name of its node.
+pub fn incident(nodes: Vec<Snapshot>, logs: &[(&str, Log)]) -> Incident<'static> {
     let mut scan = Scan::new(&RULES, None);
     for (id, &(node, log)) in (0..).zip(logs) {
         let stream = Stream {
@@ -70,7 +74,7 @@ pub fn judge(nodes: Vec<Snapshot>, logs: &[(&str, Log)]) -> Report {
         nodes,
         ..Evidence::default()
     };
-    scan.finish(evidence).report(None)
+    scan.finish(evidence)
 }
 
 /// A whole listing, from the JSON of its items.
