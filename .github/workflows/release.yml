@@ -70,6 +70,7 @@ jobs:
             out/*.deb
             out/*.rpm
             out/*.oci.tar
+            out/*.oci.tar
             out/glibc-*.txt
             out/SHA256SUMS
 
