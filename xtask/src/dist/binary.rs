@@ -12,15 +12,25 @@ use crate::product;
 /// For x86-64, whose code is the densest.
 const MOST_BYTES: usize = 15_000_000;
 
+/// Code that is optimized for speed is inlined only a third as eagerly as by default.
+const FLAGS: &str = "-C target-feature=+crt-static -C llvm-args=-inlinedefault-threshold=75";
+
+/// Where Rust links with lld, that folds equal functions and packs relocations.
+const LLD_FLAGS: &str = " -C link-arg=-Wl,--icf=all,-z,pack-relative-relocs";
+
+/// The strategies of the levels above 3.
+const UNUSED_ZSTD: [&str; 6] = ["GREEDY", "LAZY", "LAZY2", "BTLAZY2", "BTOPT", "BTULTRA"];
+
 pub fn build(target: &Target) -> Result<PathBuf> {
-    // With a target named, the flag does not reach build scripts and macros, which cannot be static.
     let mut cargo = Command::new(env!("CARGO"));
-    let mut flags = String::from("-C target-feature=+crt-static");
+    // With a target named, the flags do not reach build scripts and macros, which cannot be static.
+    let mut flags = String::from(FLAGS);
     if target.triple == "x86_64-unknown-linux-gnu" {
-        // Rust links this target with lld, which can fold equal functions and pack relocations.
-        flags += " -C link-arg=-Wl,--icf=all,-z,pack-relative-relocs";
+        flags += LLD_FLAGS;
     }
+    let without = |name| format!("-DZSTD_EXCLUDE_{name}_BLOCK_COMPRESSOR");
     cargo.env("RUSTFLAGS", flags);
+    cargo.env("CFLAGS", UNUSED_ZSTD.map(without).join(" "));
     cargo.args([
         "build",
         "--locked",
