@@ -173,3 +173,14 @@ fn whole_bug_reports_give_their_class() {
         assert_eq!(verdict_of(text)[1], class);
     }
 }
+
+#[test]
+fn a_line_with_no_year_keeps_its_time_of_day() {
+    for format in ["text", "markdown", "html"] {
+        let mut command = analyze();
+        let output = command.args(["-", "--format", format]).write_stdin(JOURNAL);
+        let report = String::from_utf8(output.output().unwrap().stdout).unwrap();
+        let shown = ["12:00:03  ", "<time>12:00:03</time>"];
+        assert!(shown.iter().any(|it| report.contains(it)), "{report}");
+    }
+}

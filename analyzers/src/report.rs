@@ -109,6 +109,9 @@ pub struct Citation {
     pub line: u64,
     #[schemars(with = "Option<Rfc3339>")]
     pub time: Option<Timestamp>,
+    /// The time with any year: where the real one is unknown, its time of day can still be shown.
+    #[serde(skip)]
+    pub(crate) in_any_year: Option<Timestamp>,
     pub node: Option<String>,
     /// Quoted from that line, with `…` where it is cut.
     pub text: String,

@@ -118,6 +118,7 @@ impl Sighting {
             file: quote::redact(&self.mark.file).into_owned(),
             line: self.mark.line,
             time: self.mark.dated(),
+            in_any_year: self.mark.time.map(|time| time.at),
             node: node_name(&self.mark.node),
             text: quote::quote(&self.text, self.focus),
             summary: summary.map(|summary| quote::redact(&summary).into_owned()),

@@ -121,6 +121,10 @@ pub(super) fn clock(time: Option<Timestamp>) -> String {
     })
 }
 
+pub(super) fn time_of_day(citation: &Citation) -> Option<Timestamp> {
+    citation.time.or(citation.in_any_year)
+}
+
 pub(super) fn times(count: u64) -> String {
     if count > 1 {
         format!(" ({} times)", words::number(count))

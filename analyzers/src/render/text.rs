@@ -93,7 +93,7 @@ impl Page {
         {
             self.line(format_args!("  {DIM}{day} UTC{DIM:#}"));
         }
-        let _ = write!(self.out, "  {:10}", clock(citation.time));
+        let _ = write!(self.out, "  {:10}", clock(phrases::time_of_day(citation)));
         let node = citation.node.as_ref().filter(|_| self.many_nodes);
         let node = node.map(|node| format!("{node}: ")).unwrap_or_default();
         self.paragraph(

@@ -223,7 +223,7 @@ fn quotes(cited: &[(&str, &Citation)]) -> Vec<String> {
             format!(
                 "{}{}  {node}{}{}",
                 day(it).filter(|_| days.len() > 1).unwrap_or_default(),
-                phrases::clock(it.time),
+                phrases::clock(phrases::time_of_day(it)),
                 quote::cut(summary, 300),
                 times(it.count)
             ),
