@@ -153,7 +153,8 @@ class Chart {
     const [labels, lines] = [[], []];
     for (let time = Math.ceil(this.from / step) * step; time < this.from + this.span; time += step) {
       const text = time % DAY === 0 ? day(time) : iso(time).slice(11, step < SECOND ? 21 : step < MINUTE ? 19 : 16);
-      labels.push(at(time, "tick", text));
+      const isCovered = timeline.cause !== null && Math.abs(time - timeline.cause) < least * 0.6;
+      if (!isCovered) labels.push(at(time, "tick", text));
       lines.push(at(time, ""));
     }
     if (timeline.cause !== null) {
