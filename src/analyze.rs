@@ -124,7 +124,7 @@ pub fn examine<'r>(
     at: Option<Timestamp>,
 ) -> Result<Incident<'r>, input::Error> {
     let mut scan = Scan::new(rules, at);
-    let evidence = input::read(inputs, options, &mut scan)?;
+    let evidence = input::read_on_two_threads(inputs, options, &mut scan)?;
     Ok(scan.finish(evidence))
 }
 

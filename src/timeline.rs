@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
     if args.all {
         let mut records = AllRecords::new(&filter, output::shelf());
-        let evidence = input::read(&inputs, &options, &mut records)?;
+        let evidence = input::read_on_two_threads(&inputs, &options, &mut records)?;
         let clock_notes = filter.clock_notes(&evidence)?;
         let note = records.write(&evidence, format, &mut out)?;
         out.flush()?;
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     } else {
         let rules = Rules::load(&[])?;
         let mut story = Story::new(&rules);
-        let evidence = input::read(&inputs, &options, &mut story)?;
+        let evidence = input::read_on_two_threads(&inputs, &options, &mut story)?;
         let clock_notes = filter.clock_notes(&evidence)?;
         let story = story.finish(evidence);
         let note = story.write(&filter, format, &mut out)?;

@@ -184,23 +184,24 @@ impl<'r> Scan<'r> {
         Some(self.sources.len() - 1)
     }
 
-    fn fold_signal(&mut self, source: usize, hit: Hit, text: &str, level: Level) {
+    /// Whom the record's writer was talking to, if any of its signals asks.
+    fn peer(&self, text: &str, writer: Writer) -> Peer {
+        let asks = |hit: &Hit| self.rules.matcher.kind(*hit).by_peer;
+        if !self.hits.iter().any(asks) {
+            return Peer::Unknown;
+        }
+        let lines = [text]
+            .into_iter()
+            .chain(self.wrapped.iter().map(String::as_str));
+        let mut peers = lines.map(|line| Peer::of(line, writer == Writer::Bootstrap));
+        (peers.find(|&peer| peer != Peer::Unknown)).unwrap_or(Peer::Unknown)
+    }
+
+    fn fold_signal(&mut self, source: usize, hit: Hit, text: &str, level: Level, peer: Peer) {
         let matcher = &self.rules.matcher;
         let kind = matcher.kind(hit);
         let source = &mut self.sources[source];
-        let peer = match kind.by_peer {
-            true => {
-                let lines = [text]
-                    .into_iter()
-                    .chain(self.wrapped.iter().map(String::as_str));
-                let mut peers =
-                    lines.map(|line| Peer::of(line, source.writer == Writer::Bootstrap));
-                peers
-                    .find(|&peer| peer != Peer::Unknown)
-                    .unwrap_or(Peer::Unknown)
-            }
-            false => Peer::Unknown,
-        };
+        let peer = if kind.by_peer { peer } else { Peer::Unknown };
 
         self.key.clear();
         self.key.push_str(&kind.id);
@@ -271,18 +272,16 @@ impl Sink for Scan<'_> {
         if record.time.is_some() {
             self.wrapped.clear();
         }
-        let is_pasted = source.writer == Writer::Unknown;
-        let level = Level::of(record);
-        self.rules
-            .matcher
-            .find(record.text, source.writer, &mut self.hits);
+        let (writer, level) = (source.writer, Level::of(record));
+        self.rules.matcher.find(record.text, writer, &mut self.hits);
+        let peer = self.peer(record.text, writer);
         for hit in 0..self.hits.len() {
-            self.fold_signal(index, self.hits[hit], record.text, level);
+            self.fold_signal(index, self.hits[hit], record.text, level, peer);
         }
         if level == Level::Fatal || (level > Level::Info && self.hits.is_empty()) {
             self.fold_error(index, record.text, level);
         }
-        if is_pasted {
+        if writer == Writer::Unknown {
             self.wrapped.truncate(WRAPPED - 1);
             self.wrapped.push_front(record.text.to_owned());
         }

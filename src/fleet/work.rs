@@ -18,6 +18,9 @@ use super::entries::Entry;
 use super::s3::Object;
 use super::shard::{self, Found};
 
+/// What a main thread has, so that what `analyze` can read, `fleet` can too.
+const STACK: usize = 8 << 20;
+
 pub struct Examiner<'a> {
     pub rules: &'a Rules,
     pub options: Options,
@@ -54,8 +57,8 @@ impl Examiner<'_> {
         let mut grep = self.grep.map(Grep::new);
         let inputs = [Input::Path(path.to_owned())];
         let evidence = match &mut grep {
-            None => input::read_on_this_thread(&inputs, &self.options, &mut scan),
-            Some(grep) => input::read_on_this_thread(
+            None => input::read(&inputs, &self.options, &mut scan),
+            Some(grep) => input::read(
                 &inputs,
                 &self.options,
                 &mut |stream: &Stream, record: &Record<'_>| {
@@ -87,7 +90,7 @@ pub fn in_parallel(
     let mut found = thread::scope(|scope| {
         let spawn = |_| {
             thread::Builder::new()
-                .stack_size(input::STACK)
+                .stack_size(STACK)
                 .spawn_scoped(scope, work)
                 .ok()
         };

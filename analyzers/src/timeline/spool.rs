@@ -15,9 +15,9 @@ const BLOCK_SIZE: usize = 128 << 10;
 const LEVEL: i32 = 1;
 
 /// Where compressed records wait. The caller decides whether that is memory or a file.
-pub trait Shelf: Read + Write + Seek {}
+pub trait Shelf: Read + Write + Seek + Send {}
 
-impl<T: Read + Write + Seek> Shelf for T {}
+impl<T: Read + Write + Seek + Send> Shelf for T {}
 
 /// Byte strings with keys. Those of equal key keep the order in which they came.
 pub(super) struct Spool {
@@ -64,7 +64,11 @@ impl Spool {
         self.batch.items.push((key, start..self.batch.bytes.len()));
         if self.batch.bytes.len() + size_of_val(&self.batch.items[..]) >= self.batch_size {
             self.await_packing();
-            let batch = std::mem::take(&mut self.batch);
+            let next = Batch {
+                bytes: Vec::with_capacity(self.batch_size),
+                items: Vec::with_capacity(self.batch.items.len()),
+            };
+            let batch = std::mem::replace(&mut self.batch, next);
             self.packing = Some(std::thread::spawn(|| batch.pack()));
         }
     }

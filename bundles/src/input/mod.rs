@@ -31,8 +31,8 @@ pub use self::documents::manifest;
 use self::inventory::Inventory;
 pub use self::limits::Limits;
 use self::output::Output;
-pub use self::relay::STACK;
-use crate::model::{Evidence, Sink};
+use self::plan::Plan;
+use crate::model::{Evidence, Record, Sink, Stream};
 
 /// A bundle, an archive, a folder or a file. It can be read more than once.
 #[derive(Clone, Debug)]
@@ -63,36 +63,60 @@ pub struct Error {
 
 /// Reads the inputs as one incident. Records go to the sink; the rest comes back.
 pub fn read(inputs: &[Input], options: &Options, sink: &mut dyn Sink) -> Result<Evidence, Error> {
-    relay::run(sink, |sink| read_on_this_thread(inputs, options, sink))
+    let mut output = Output::new(sink, options.limits);
+    let plan = survey(inputs, options, &mut output)?;
+    follow(&plan, inputs, options, output)
 }
 
-/// The same for a caller that keeps all cores busy itself. Its thread needs a [`STACK`].
-pub fn read_on_this_thread(
+/// The same, but the sink gets a thread of its own while text is parsed. That costs some CPU time.
+/// The lines of our own bundles are too quick to read for it to pay.
+pub fn read_on_two_threads(
     inputs: &[Input],
     options: &Options,
-    sink: &mut dyn Sink,
+    sink: &mut (dyn Sink + Send),
 ) -> Result<Evidence, Error> {
-    let of_all = |why| Error {
-        input: Vec::from_iter(inputs.iter().map(Input::name)).join(", "),
-        why,
-    };
     let mut output = Output::new(sink, options.limits);
-    let inventory = Inventory::take(inputs, options.limits, &mut output)?;
-    let is_empty = inventory.is_empty();
-    let plan = plan::make(inventory, options, &mut output).map_err(of_all)?;
-    reading::read(&plan, inputs, options.limits, &mut output)?;
+    let plan = survey(inputs, options, &mut output)?;
+    let mut nowhere = |_: &Stream, _: &Record<'_>| {};
+    let output = output.redirected(&mut nowhere);
+    relay::run(sink, |sink| {
+        follow(&plan, inputs, options, output.redirected(sink))
+    })
+}
+
+/// Reads our own bundles, and plans the reading of the other files.
+fn survey(inputs: &[Input], options: &Options, output: &mut Output<'_>) -> Result<Plan, Error> {
+    let inventory = Inventory::take(inputs, options.limits, output)?;
+    plan::make(inventory, options, output).map_err(|why| Error::of_all(inputs, why))
+}
+
+fn follow(
+    plan: &Plan,
+    inputs: &[Input],
+    options: &Options,
+    mut output: Output<'_>,
+) -> Result<Evidence, Error> {
+    let of_all = |why| Error::of_all(inputs, why);
+    reading::read(plan, inputs, options.limits, &mut output)?;
     output.check_room().map_err(of_all)?;
     let is_input = |source: &str| inputs.iter().any(|input| input.file_name() == source);
     let why = match output.finish(&plan.taken) {
         Ok(evidence) => return Ok(plan.with_lacks(evidence)),
         Err(Some(gap)) if is_input(&gap.source) => gap.why,
         Err(Some(gap)) => format!("{}: {}", gap.source, gap.why),
-        Err(None) if is_empty => "it is empty".into(),
+        Err(None) if plan.has_no_bytes => "it is empty".into(),
         Err(None) => "it holds no log and no command output that inquest knows; an error that \
             a sentence quotes counts only on a line of its own"
             .into(),
     };
     Err(of_all(why))
+}
+
+impl Error {
+    fn of_all(inputs: &[Input], why: String) -> Error {
+        let input = Vec::from_iter(inputs.iter().map(Input::name)).join(", ");
+        Error { input, why }
+    }
 }
 
 impl Input {

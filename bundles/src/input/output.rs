@@ -74,6 +74,24 @@ impl<'s> Output<'s> {
         }
     }
 
+    /// Goes on with another sink.
+    pub fn redirected<'t>(self, sink: &'t mut dyn Sink) -> Output<'t> {
+        Output {
+            records: Records {
+                sink,
+                repeats: self.records.repeats,
+                remember: self.records.remember,
+                nodes: self.records.nodes,
+                last_node: self.records.last_node,
+                has_surplus: self.records.has_surplus,
+            },
+            reading: self.reading,
+            collected: self.collected,
+            anonymized: self.anonymized,
+            limits: self.limits,
+        }
+    }
+
     pub fn gap(&mut self, gap: Gap) {
         self.reading.gaps.push(gap);
     }

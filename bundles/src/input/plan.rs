@@ -22,6 +22,7 @@ pub(super) struct Plan {
     pub calendar: Calendar,
     /// The moment of collection, by node.
     pub taken: BTreeMap<String, Timestamp>,
+    pub has_no_bytes: bool,
 }
 
 /// The error names a limit that was passed.
@@ -30,6 +31,7 @@ pub(super) fn make(
     options: &Options,
     output: &mut Output<'_>,
 ) -> Result<Plan, String> {
+    let has_no_bytes = inventory.is_empty();
     let Inventory {
         mut files,
         folders,
@@ -61,6 +63,7 @@ pub(super) fn make(
         names: Names::default(),
         calendar: Calendar::new(options.zone.clone(), options.year),
         taken: BTreeMap::new(),
+        has_no_bytes,
     };
     let machines = plan.machines();
     plan.name_nodes(&machines, &output.nodes());

@@ -1,47 +1,41 @@
-//! Reads on one thread while another takes the records. The sink gets the very same records in
-//! the same order, so no result depends on the number of cores.
+//! Lets a sink work on a thread of its own. It gets the very same records in the same order, so no
+//! result depends on the number of cores.
 
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use crate::model::{PodmanFields, Record, Sink, Stream};
+use crate::model::{Pid, PodmanFields, Record, Sink, Stream, Time};
 
-/// Small enough that a batch is still in the cache when it is taken.
-const BATCH_BYTES: usize = 256 << 10;
-const BATCHES_AHEAD: usize = 8;
+/// Small enough for a core's own cache.
+const BATCH_BYTES: usize = 128 << 10;
+const BATCHES_AHEAD: usize = 16;
 
-/// What a main thread has. Parsers of nested documents need it.
-pub const STACK: usize = 8 << 20;
+/// The length of a string that a record does not have. The readers' limits keep all far shorter.
+const ABSENT: u32 = u32::MAX;
 
-/// Runs `read` on a thread of its own, if there is a core and a thread to be had.
-pub(super) fn run<T: Send>(sink: &mut dyn Sink, read: impl Fn(&mut dyn Sink) -> T + Sync) -> T {
+/// Gives `read` a stand-in for the sink, or the sink itself if there is no core or thread to be had.
+pub(super) fn run<T>(sink: &mut (dyn Sink + Send), read: impl FnOnce(&mut dyn Sink) -> T) -> T {
     if thread::available_parallelism().is_ok_and(|cores| cores.get() == 1) {
         return read(sink);
     }
+    let shared = Mutex::new(sink);
+    let sink = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     thread::scope(|scope| {
         let (sender, batches) = sync_channel(BATCHES_AHEAD);
-        let reader = thread::Builder::new().stack_size(STACK);
-        let reader = reader.spawn_scoped(scope, || {
-            let batch = Batch::default();
-            read(&mut Sender { sender, batch })
-        });
-        let Ok(reader) = reader else {
-            return read(sink);
-        };
-        for batch in batches {
-            batch.give(sink);
+        let batch = Batch::default();
+        match thread::Builder::new().spawn_scoped(scope, || receive(batches, *sink())) {
+            Ok(_) => read(&mut Sender { sender, batch }),
+            Err(_) => read(*sink()),
         }
-        (reader.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-struct Sender {
-    sender: SyncSender<Batch>,
-    batch: Batch,
-}
-
 /// Copies of consecutive records.
-#[derive(Default)]
+///
+/// Each side works on a batch of its own, and copies it whole. Memory that the other core has just
+/// used is slow to reach piece by piece.
+#[derive(Clone, Default)]
 struct Batch {
     streams: Vec<Stream>,
     items: Vec<Item>,
@@ -49,38 +43,54 @@ struct Batch {
     strings: String,
 }
 
+#[derive(Clone, Copy)]
 struct Item {
     stream: usize,
-    /// The record, with each of its strings empty.
-    bare: Record<'static>,
-    /// How long they are, in the order of [`with_strings`].
+    line: u64,
+    time: Option<Time>,
+    pid: Option<Pid>,
+    priority: Option<u8>,
+    exit_code: Option<i32>,
     lengths: [u32; 10],
+}
+
+struct Sender {
+    sender: SyncSender<Batch>,
+    batch: Batch,
 }
 
 impl Sink for Sender {
     fn record(&mut self, stream: &Stream, record: &Record<'_>) {
         self.batch.push(stream, record);
         if self.batch.strings.len() + size_of_val(&self.batch.items[..]) >= BATCH_BYTES {
-            let next = Batch {
-                streams: Vec::new(),
-                items: Vec::with_capacity(2 * self.batch.items.len()),
-                strings: String::with_capacity(BATCH_BYTES),
-            };
-            self.send(next);
+            self.flush();
         }
     }
 }
 
 impl Sender {
-    fn send(&mut self, next: Batch) {
+    fn flush(&mut self) {
         // It fails only when the sink has panicked.
-        let _ = self.sender.send(std::mem::replace(&mut self.batch, next));
+        let _ = self.sender.send(self.batch.clone());
+        self.batch.streams.clear();
+        self.batch.items.clear();
+        self.batch.strings.clear();
     }
 }
 
 impl Drop for Sender {
     fn drop(&mut self) {
-        self.send(Batch::default());
+        self.flush();
+    }
+}
+
+fn receive(batches: Receiver<Batch>, sink: &mut dyn Sink) {
+    let mut own = Batch::default();
+    for batch in batches {
+        own.streams = batch.streams;
+        own.items.clone_from(&batch.items);
+        own.strings.clone_from(&batch.strings);
+        own.give(sink);
     }
 }
 
@@ -89,19 +99,46 @@ impl Batch {
         if self.streams.last().is_none_or(|last| last.id != stream.id) {
             self.streams.push(stream.clone());
         }
-        let (mut lengths, mut count) = ([0; 10], 0);
-        let bare = with_strings(record, |string| {
-            if !string.is_empty() {
-                // The readers' limits keep a record far below 4 GiB.
-                lengths[count] = string.len() as u32;
+        let Record {
+            line,
+            time,
+            node,
+            host,
+            boot,
+            unit,
+            program,
+            pid,
+            priority,
+            about_unit,
+            podman,
+            text,
+        } = *record;
+        let strings = [
+            Some(node),
+            host,
+            boot,
+            unit,
+            program,
+            about_unit,
+            podman.map(|it| it.id),
+            podman.map(|it| it.name),
+            podman.and_then(|it| it.event),
+            Some(text),
+        ];
+        let mut lengths = [ABSENT; 10];
+        for (length, string) in lengths.iter_mut().zip(&strings) {
+            if let Some(string) = string {
+                *length = string.len() as u32;
                 self.strings.push_str(string);
             }
-            count += 1;
-            ""
-        });
+        }
         self.items.push(Item {
             stream: self.streams.len() - 1,
-            bare,
+            line,
+            time,
+            pid,
+            priority,
+            exit_code: podman.and_then(|it| it.exit_code),
             lengths,
         });
     }
@@ -109,41 +146,46 @@ impl Batch {
     fn give(&self, sink: &mut dyn Sink) {
         let mut rest = self.strings.as_str();
         for item in &self.items {
-            let mut lengths = item.lengths.iter();
-            let record = with_strings(&item.bare, |_| {
-                let string;
-                (string, rest) = rest.split_at(lengths.next().map_or(0, |&it| it as usize));
-                string
-            });
+            let mut strings = [None; 10];
+            for (string, &length) in strings.iter_mut().zip(&item.lengths) {
+                if length != ABSENT {
+                    let (first, after) = rest.split_at(length as usize);
+                    (*string, rest) = (Some(first), after);
+                }
+            }
+            let [
+                node,
+                host,
+                boot,
+                unit,
+                program,
+                about_unit,
+                id,
+                name,
+                event,
+                text,
+            ] = strings;
+            let record = Record {
+                line: item.line,
+                time: item.time,
+                node: node.unwrap_or_default(),
+                host,
+                boot,
+                unit,
+                program,
+                pid: item.pid,
+                priority: item.priority,
+                about_unit,
+                podman: id.zip(name).map(|(id, name)| PodmanFields {
+                    id,
+                    name,
+                    event,
+                    exit_code: item.exit_code,
+                }),
+                text: text.unwrap_or_default(),
+            };
             sink.record(&self.streams[item.stream], &record);
         }
-    }
-}
-
-/// The record with another string in the place of each that it has.
-#[inline]
-fn with_strings<'a, 'b>(
-    record: &Record<'a>,
-    mut other: impl FnMut(&'a str) -> &'b str,
-) -> Record<'b> {
-    Record {
-        line: record.line,
-        time: record.time,
-        node: other(record.node),
-        host: record.host.map(&mut other),
-        boot: record.boot.map(&mut other),
-        unit: record.unit.map(&mut other),
-        program: record.program.map(&mut other),
-        pid: record.pid,
-        priority: record.priority,
-        about_unit: record.about_unit.map(&mut other),
-        podman: record.podman.map(|fields| PodmanFields {
-            id: other(fields.id),
-            name: other(fields.name),
-            event: fields.event.map(&mut other),
-            exit_code: fields.exit_code,
-        }),
-        text: other(record.text),
     }
 }
 
@@ -164,6 +206,8 @@ mod tests {
                 };
                 let record = Record {
                     line,
+                    pid: Some(Pid(line as u32)),
+                    priority: Some(line as u8),
                     node: some(0, &*a).unwrap_or_default(),
                     host: some(1, &*b),
                     boot: some(2, &*c),
