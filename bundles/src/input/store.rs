@@ -2,7 +2,7 @@
 //! is undone only once.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use super::limits::MIB;
@@ -130,7 +130,10 @@ impl Body {
             Box::new(reader)
         }
         match self {
-            Body::Disk(path) => Some(File::open(path).map(boxed)),
+            // Readers begin with a few bytes, and most files fit the buffer whole.
+            Body::Disk(path) => {
+                Some(File::open(path).map(|file| boxed(BufReader::with_capacity(END, file))))
+            }
             Body::Plain(bytes) => Some(Ok(boxed(bytes.as_slice()))),
             Body::Packed(bytes) => Some(zstd::Decoder::with_buffer(bytes.as_slice()).map(boxed)),
             Body::Dropped(_) => None,
