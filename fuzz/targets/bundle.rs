@@ -8,7 +8,7 @@ use std::io::Read;
 
 use inquest_bundles::archive::{Copier, Options, Writer};
 use inquest_bundles::model::{Evidence, Record, Sink, Stream};
-use inquest_fuzz::{RULES, Reading, Seen, analyze, browse};
+use inquest_fuzz::{RULES, Reading, Seen, analyze, browse, is_one_in};
 
 fn tar<'a>(files: impl Iterator<Item = (&'a &'a str, &'a &'a str)>) -> Reading {
     let mut tar = tar::Builder::new(Vec::new());
@@ -63,6 +63,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let files: BTreeMap<_, _> = files.filter(|(path, _)| is_plain(path)).collect();
     let reading = tar(files.iter());
     let original = read(&reading);
+    if !is_one_in(8, bytes) {
+        return;
+    }
     assert_eq!(original, read(&tar(files.iter().rev())));
     let Some((_, seen)) = original else { return };
     analyze(&reading, &RULES);

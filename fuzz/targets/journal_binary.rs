@@ -5,7 +5,7 @@
 use std::ops::ControlFlow;
 
 use inquest_bundles::journal::{self, JournalFile, Query, Summary, Writer};
-use inquest_fuzz::{RULES, Reading, Seen, analyze};
+use inquest_fuzz::{RULES, Reading, Seen, analyze, is_one_in};
 
 fn read(files: &[&[u8]], query: &Query<'_>) -> (Vec<Seen>, Summary) {
     let open = |bytes| JournalFile::from_bytes("system.journal", bytes).ok();
@@ -37,5 +37,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let since = summary.boots.first().and_then(|boot| boot.last);
     read(&[bytes], &Query { since, ..all });
     read(&[bytes, &bytes[..bytes.len() * 2 / 3]], &all);
-    analyze(&Reading::of_packed("system.journal", bytes), &RULES);
+    if is_one_in(32, bytes) {
+        analyze(&Reading::of_packed("system.journal", bytes), &RULES);
+    }
 });

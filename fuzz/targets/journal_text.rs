@@ -6,7 +6,7 @@ use std::io::BufReader;
 use std::ops::ControlFlow;
 
 use inquest_bundles::journal::{self, Query};
-use inquest_fuzz::{RULES, Reading, Seen, analyze, line_count};
+use inquest_fuzz::{RULES, Reading, Seen, analyze, is_one_in, line_count};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let lines = 1..=line_count(bytes);
@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         };
         assert_eq!(read(7), read(8192));
     }
-    if journal::detect(bytes).is_some() {
+    if journal::detect(bytes).is_some() && is_one_in(32, bytes) {
         analyze(&Reading::of_packed("journal", bytes), &RULES);
     }
 });

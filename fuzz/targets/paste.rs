@@ -2,8 +2,12 @@
 
 #![no_main]
 
-use inquest_fuzz::{RULES, Reading, analyze};
+use inquest_bundles::model::Origin;
+use inquest_fuzz::{RULES, Reading, analyze, is_one_in, read_text};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    analyze(&Reading::of_text("paste.txt", bytes), &RULES);
+    read_text(bytes, Origin::Text);
+    if is_one_in(16, bytes) {
+        analyze(&Reading::of_text("paste.txt", bytes), &RULES);
+    }
 });

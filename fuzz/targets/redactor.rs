@@ -6,6 +6,7 @@
 use inquest_bundles::anonymize::{Anonymizer, Key, Survey};
 use inquest_bundles::model::{Record, Sink, Stream};
 use inquest_bundles::redact::{Lines, redact};
+use inquest_fuzz::is_one_in;
 
 const SIGNATURE: &str = "NotARealSignatureNotARealSignature0123456789";
 
@@ -35,7 +36,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if text.contains('\n') {
         assert_eq!(in_blocks(text, 1), in_blocks(text, 3));
     }
-    if let Some(shared) = anonymized(&clean) {
+    if is_one_in(4, bytes)
+        && let Some(shared) = anonymized(&clean)
+    {
         assert_eq!(shared.matches('\n').count(), text.matches('\n').count());
     }
 

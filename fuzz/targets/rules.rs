@@ -4,12 +4,12 @@
 #![no_main]
 
 use inquest_analyzers::{RuleText, Rules, render};
-use inquest_fuzz::{RULES, Reading, analyze, line_count};
+use inquest_fuzz::{RULES, Reading, analyze, is_one_in, line_count};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = &*String::from_utf8_lossy(bytes);
     // Loading is slow, and most changes only break the TOML. A few of those are enough.
-    if text.parse::<toml::Table>().is_err() && !text.len().is_multiple_of(64) {
+    if text.parse::<toml::Table>().is_err() && !is_one_in(64, bytes) {
         return;
     }
     let name = "mine.toml";

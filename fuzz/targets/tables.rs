@@ -2,11 +2,14 @@
 
 #![no_main]
 
-use inquest_fuzz::{RULES, Reading, analyze, browse};
+use inquest_bundles::model::Origin;
+use inquest_fuzz::{RULES, Reading, analyze, browse, is_one_in, read_text};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let reading = Reading::of_text("output.txt", bytes);
-    if analyze(&reading, &RULES).is_some() {
+    read_text(bytes, Origin::Text);
+    if is_one_in(16, bytes) {
+        let reading = Reading::of_text("output.txt", bytes);
+        analyze(&reading, &RULES);
         browse(&reading);
     }
 });

@@ -1,0 +1,30 @@
+//! Reads one text by itself, which is several times faster than reading it as an input.
+
+use inquest_bundles::calendar::Calendar;
+use inquest_bundles::commands;
+use inquest_bundles::model::{Coverage, Origin, Record, Stream};
+use inquest_bundles::text::{self, Context, Reading};
+
+use crate::line_count;
+
+/// Gives the line of each record, having checked that the text has it. Loose text is repaired, and
+/// a journal is streamed.
+pub fn read_text(bytes: &[u8], origin: Origin) -> Vec<u64> {
+    let context = Context {
+        file: "input.txt",
+        node: "cp1",
+        origin,
+        coverage: Coverage::Whole,
+        calendar: &Calendar::default(),
+        node_of: &|host| Some(host.to_owned()),
+    };
+    let (lines, mut taken) = (1..=line_count(bytes), Vec::new());
+    let mut sink = |_: &Stream, record: &Record<'_>| {
+        assert!(lines.contains(&record.line), "{record:?}");
+        taken.push(record.line);
+    };
+    let mut reading = Reading::default();
+    text::read(&mut &*bytes, &context, &mut reading, &mut sink).unwrap();
+    reading.snapshots.values_mut().for_each(commands::link);
+    taken
+}
