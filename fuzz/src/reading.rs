@@ -34,6 +34,7 @@ pub struct Reading {
     input: Input,
     /// The lines that a citation may give.
     pub(crate) lines: RangeInclusive<u64>,
+    is_threaded: bool,
 }
 
 impl Reading {
@@ -53,6 +54,15 @@ impl Reading {
                 bytes: bytes.into(),
             },
             lines: 0..=u64::MAX,
+            is_threaded: false,
+        }
+    }
+
+    /// The same on a thread of its own, as most commands read. It is slower to start.
+    pub fn threaded(self) -> Reading {
+        Reading {
+            is_threaded: true,
+            ..self
         }
     }
 
@@ -63,7 +73,11 @@ impl Reading {
             sink.record(stream, record);
         };
         let inputs = std::slice::from_ref(&self.input);
-        input::read(inputs, &Options::default(), &mut checked).ok()
+        let read = match self.is_threaded {
+            true => input::read,
+            false => input::read_on_this_thread,
+        };
+        read(inputs, &Options::default(), &mut checked).ok()
     }
 }
 

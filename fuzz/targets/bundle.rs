@@ -1,5 +1,6 @@
 //! Several files, each after a line `==> PATH`: a bundle of ours, another tool's, or loose files.
-//! Their order changes nothing, and what is read comes back the same from a bundle of ours.
+//! Neither their order nor a thread changes anything, and what is read comes back the same from a
+//! bundle of ours.
 
 #![no_main]
 
@@ -66,7 +67,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if !is_one_in(8, bytes) {
         return;
     }
-    assert_eq!(original, read(&tar(files.iter().rev())));
+    assert_eq!(original, read(&tar(files.iter().rev()).threaded()));
     let Some((_, seen)) = original else { return };
     analyze(&reading, &RULES);
     browse(&reading);
