@@ -32,7 +32,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // A selection decodes the fields in another order.
     let select = |_: &Writer<'_>| true;
     let select = Some(&select as _);
-    assert_eq!(read(&[bytes], &Query { select, ..all }).0, seen);
+    let (selected, of_selection) = read(&[bytes], &Query { select, ..all });
+    // It also reads some twice, and so reaches the limit on that sooner.
+    let mut gaps = summary.gaps.iter().chain(&of_selection.gaps);
+    if !gaps.any(|gap| gap.why.contains("expands")) {
+        assert_eq!(selected, seen);
+    }
 
     let since = summary.boots.first().and_then(|boot| boot.last);
     read(&[bytes], &Query { since, ..all });

@@ -99,6 +99,13 @@ impl Decoder {
             for index in 0..self.deferred.len() {
                 job.damaged |= self.load(&mut job, self.deferred[index], false).is_none();
             }
+            if job.fields.has_repeat && !self.deferred.is_empty() {
+                // Putting some off has changed their order.
+                job.fields.clear();
+                for index in 0..self.items.len() {
+                    self.load(&mut job, self.items[index], false);
+                }
+            }
         }
         job.tally.damaged_entries += u64::from(job.damaged);
         selected

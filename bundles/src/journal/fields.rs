@@ -68,11 +68,13 @@ pub(super) struct Fields {
     values: [String; FIELD_COUNT],
     /// One bit for each field that this entry has.
     present: u32,
+    /// Whether it has one of them twice, so that their order matters.
+    pub has_repeat: bool,
 }
 
 impl Fields {
     pub fn clear(&mut self) {
-        self.present = 0;
+        (self.present, self.has_repeat) = (0, false);
     }
 
     pub fn get(&self, field: Field) -> Option<&str> {
@@ -90,7 +92,9 @@ impl Fields {
     /// The buffer for a new value. Of a repeated field the last value counts, as in journalctl,
     /// but a second message becomes a further line.
     fn open(&mut self, field: Field) -> &mut String {
-        let is_further_line = field == Field::Message && self.get(field).is_some();
+        let is_repeat = self.get(field).is_some();
+        let is_further_line = field == Field::Message && is_repeat;
+        self.has_repeat |= is_repeat;
         self.present |= 1 << field as u32;
         let value = &mut self.values[field as usize];
         if is_further_line && value.len() < MAX_VALUE {

@@ -205,3 +205,16 @@ fn the_caller_can_end_a_reading() {
     let summary = journal::read(&files, &Query::default(), &mut |_| ControlFlow::Break(()));
     assert_eq!((summary.entries, summary.gaps), (1, vec![]));
 }
+
+#[test]
+fn a_selection_keeps_the_order_of_a_repeated_field() {
+    // By the last entry, one of its messages is in the cache and the other is not.
+    let mut entries = Vec::from_iter((1..=2).map(|n| Entry::at(n, &["MESSAGE=known"])));
+    entries.push(Entry::at(3, &["MESSAGE=new", "MESSAGE=known"]));
+    let query = Query {
+        select: Some(&|_| true),
+        ..Query::default()
+    };
+    let (seen, _) = messages(&[&write(&entries, true, 1).bytes], &query);
+    assert_eq!(seen[2], "new\nknown");
+}
