@@ -34,7 +34,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(clean.matches('\n').count(), text.matches('\n').count());
     assert_eq!(redact(&clean), clean, "from {text:?}");
     if text.contains('\n') {
-        assert_eq!(in_blocks(text, 1), in_blocks(text, 3));
+        let streamed = in_blocks(text, 1);
+        assert_eq!(in_blocks(text, 3), streamed);
+        assert_eq!(in_blocks(&streamed, 1), streamed, "from {text:?}");
     }
     if is_one_in(4, bytes)
         && let Some(shared) = anonymized(&clean)

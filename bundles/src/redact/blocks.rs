@@ -19,7 +19,7 @@ const WIDTHS: [usize; 3] = [64, 70, 76];
 static ARMOUR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"-----(BEGIN|END)[ +]([A-Z0-9 +]{1,40})-----"));
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Open {
     /// None in a block that is public, such as a certificate.
     kind: Option<Kind>,
@@ -31,7 +31,7 @@ struct Open {
 }
 
 /// The block that the last line was in.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Blocks {
     open: Option<Open>,
     /// The base64 that ended the last line, if it was of full width.

@@ -54,7 +54,7 @@ static LIST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)\benv(?:s|iron|ironment)?"?[:=] ?(?:\[\]string\{|\[)"#));
 
 /// Where in a dump of several lines the last line was.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub enum Dump {
     #[default]
     Outside,

@@ -28,13 +28,13 @@ mod values;
 
 use std::borrow::Cow;
 
-use marker::Markers;
 pub(crate) use marker::count_markers;
-pub(crate) use scan::Carry;
-use scan::{Scanner, Secret};
+use marker::{Kind, Markers};
+use scan::{Scanner, Secret, Unfinished};
 
 /// A marker can lay bare what stood beside a secret, so redacted text is searched again.
-const MAX_PASSES: usize = 4;
+/// A line that still shows one after this many passes goes whole.
+const MAX_PASSES: usize = 6;
 
 /// Redacts one text, such as a quote. Its markers name only the kind, so they never vary.
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -53,6 +53,14 @@ impl Lines {
     pub fn redact<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
         self.redactor.redact(line, &mut self.carry)
     }
+}
+
+/// What the lines of a stream leave open for the next.
+#[derive(Default)]
+pub(crate) struct Carry {
+    original: Unfinished,
+    /// What their redacted forms leave open, where that differs. A later redaction goes by this.
+    redacted: Option<Unfinished>,
 }
 
 /// Redacts any number of streams with the same markers.
@@ -88,23 +96,45 @@ impl Redactor {
 
     /// Redacts a text that is all there, so that a line can be judged by those below it too.
     pub fn redact_document<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        let secrets = scan::find_in_document(text);
-        if secrets.is_empty() {
-            return self.redact(text, &mut Carry::default());
+        let mut text = Cow::Borrowed(text);
+        for pass in 0..MAX_PASSES {
+            let secrets = scan::find_in_document(&text);
+            if !secrets.is_empty() {
+                text = Cow::Owned(self.replace(&text, &secrets));
+            } else if pass > 0 {
+                break;
+            }
+            match self.redact(&text, &mut Carry::default()) {
+                Cow::Owned(redacted) => text = Cow::Owned(redacted),
+                Cow::Borrowed(_) if secrets.is_empty() => break,
+                Cow::Borrowed(_) => {}
+            }
         }
-        let text = self.replace(text, &secrets);
-        Cow::Owned(self.redact(&text, &mut Carry::default()).into_owned())
+        text
     }
 
     fn line<'a>(&mut self, line: &'a str, carry: &mut Carry) -> Cow<'a, str> {
-        let mut secrets = self.scanner.find(line, carry);
+        let differs = carry.redacted.is_some();
+        let before = (carry.redacted.take()).unwrap_or_else(|| carry.original.clone());
+        let mut secrets = self.scanner.find(line, &mut carry.original);
         let mut line = Cow::Borrowed(line);
-        for _ in 0..MAX_PASSES {
+        if secrets.is_empty() && !differs {
+            return line;
+        }
+        for pass in 0..=MAX_PASSES {
+            if pass == MAX_PASSES {
+                let (place, kind) = (0..line.len(), Kind::Secret);
+                secrets = vec![Secret { place, kind }];
+            }
+            if !secrets.is_empty() {
+                line = Cow::Owned(self.replace(&line, &secrets));
+            }
+            let mut after = before.clone();
+            secrets = self.scanner.find(&line, &mut after);
+            carry.redacted = (after != carry.original).then_some(after);
             if secrets.is_empty() {
                 break;
             }
-            line = Cow::Owned(self.replace(&line, &secrets));
-            secrets = self.scanner.find(&line, &mut Carry::default());
         }
         line
     }

@@ -21,7 +21,7 @@ const COMPLAINTS: &[&str] = &[
 ];
 
 /// A secret whose name ended its line.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Pending {
     /// The next line is a flag's value, or kubeadm's certificate key.
     Word(Kind, Trust),

@@ -43,8 +43,8 @@ impl Found {
 }
 
 /// What a line leaves open for the next.
-#[derive(Default)]
-pub struct Carry {
+#[derive(Clone, Default, PartialEq)]
+pub struct Unfinished {
     blocks: Blocks,
     dump: Dump,
     pending: Option<Pending>,
@@ -58,8 +58,8 @@ pub struct Scanner {
 
 impl Scanner {
     /// The secrets of a line in order. They do not overlap, and hold no marker.
-    pub fn find(&mut self, line: &str, carry: &mut Carry) -> Vec<Secret> {
-        self.line(line.as_bytes().trim_ascii_end(), carry)
+    pub fn find(&mut self, line: &str, open: &mut Unfinished) -> Vec<Secret> {
+        self.line(line.as_bytes().trim_ascii_end(), open)
             .settle(line)
     }
 
@@ -69,11 +69,11 @@ impl Scanner {
             return Vec::new();
         }
         self.depth += 1;
-        let (mut found, mut carry) = (Found::default(), Carry::default());
+        let (mut found, mut open) = (Found::default(), Unfinished::default());
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', decoded).chain([decoded.len()]) {
             let line = decoded[start..end].trim_ascii_end();
-            for Secret { place, kind } in self.line(line, &mut carry).0 {
+            for Secret { place, kind } in self.line(line, &mut open).0 {
                 found.add(start + place.start..start + place.end, kind);
             }
             start = end + 1;
@@ -85,10 +85,10 @@ impl Scanner {
         outside_markers(found.0, decoded)
     }
 
-    fn line(&mut self, line: &[u8], carry: &mut Carry) -> Found {
+    fn line(&mut self, line: &[u8], open: &mut Unfinished) -> Found {
         let mut found = Found::default();
-        if let Some(pending) = carry.pending.take() {
-            carry.pending = pending.settle(line, &mut found);
+        if let Some(pending) = open.pending.take() {
+            open.pending = pending.settle(line, &mut found);
         }
 
         let mut cues = [false; 5];
@@ -96,7 +96,7 @@ impl Scanner {
         for (cue, at) in self.gate.cues(line) {
             cues[cue as usize] = true;
             if cue == Cue::Name && at >= names_end {
-                names_end = named::find_at(line, at, &mut carry.pending, &mut found);
+                names_end = named::find_at(line, at, &mut open.pending, &mut found);
             }
         }
         let has = |cue: Cue| cues[cue as usize];
@@ -109,8 +109,8 @@ impl Scanner {
         if has(Cue::Command) {
             shapes::find_arguments(line, &mut found);
         }
-        carry.dump.find(line, has(Cue::Environment), &mut found);
-        carry.blocks.find(line, has(Cue::Armour), self, &mut found);
+        open.dump.find(line, has(Cue::Environment), &mut found);
+        open.blocks.find(line, has(Cue::Armour), self, &mut found);
         encoded::find(line, self, &mut found);
 
         if memchr::memchr3(b'@', b'%', b'\\', line).is_some() {

@@ -341,6 +341,17 @@ fn markers_are_equal_for_equal_secrets_under_one_key_only() {
     assert_eq!(super::count_markers(&first.repeat(3))["password"], 3);
 }
 
+#[test]
+fn a_redacted_line_is_searched_again_after_the_lines_before_it() {
+    // Once its second word is gone, the line below the name is one word, as a key is.
+    let text = "Using certificate key:\nNotAKey,--token=\"two words\"";
+    let as_stream = |text: &str| Lines::default().redact(text).into_owned();
+    let clean = as_stream(text);
+    assert!(!clean.contains("words"), "{clean}");
+    assert_eq!(as_stream(&clean), clean);
+    assert_eq!(redact(text), clean);
+}
+
 /// Pieces of the texts above, glued at random.
 fn jumble() -> impl Strategy<Value = String> {
     let texts = planted()
