@@ -47,6 +47,8 @@ impl Setup {
         let address = format!("http://127.0.0.1:{}", self.store.port);
         command
             .env("TMPDIR", self.folder.path().join("tmp"))
+            .env("SSL_CERT_FILE", "no-authorities.crt")
+            .env_remove("SSL_CERT_DIR")
             .env("AWS_ENDPOINT_URL", &address)
             .env("AWS_METADATA_ENDPOINT", &address)
             .env("AWS_ACCESS_KEY_ID", KEY_ID)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Setting};
-use object_store::{ClientOptions, RetryConfig};
+use object_store::{ClientConfigKey, ClientOptions, RetryConfig};
 use reqwest::Url;
 
 const NO_KEYS: &str = "no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; or \
@@ -58,6 +58,12 @@ pub fn read() -> Result<(AmazonS3Builder, String)> {
         .filter(|_| is_http || endpoint.starts_with("https://"));
     let url = url.context("AWS_ENDPOINT_URL must be like https://HOST:PORT")?;
     let host = url.authority().rsplit('@').next().unwrap_or_default();
+    // A machine with no certificate authorities can still reach a store that has no TLS.
+    let issuers = [Setting::RoleArn, Setting::ContainerCredentialsFullUri];
+    if is_http && issuers.into_iter().all(|it| given(it).is_none()) {
+        let no_authorities = Setting::Client(ClientConfigKey::NoSystemCertificates);
+        builder = builder.with_config(no_authorities, "true");
+    }
     Ok((
         identified(builder)?.with_allow_http(is_http),
         host.to_owned(),
