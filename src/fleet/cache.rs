@@ -72,7 +72,7 @@ fn stamp_of(path: &Path) -> Option<String> {
     for entry in WalkDir::new(path).sort_by_file_name() {
         let path = entry.ok()?.into_path();
         let metadata = path.metadata().or_else(|_| path.symlink_metadata()).ok()?;
-        let mut state = format!(
+        let state = format!(
             "{:?} {} {:?}",
             path,
             metadata.len(),
@@ -80,10 +80,10 @@ fn stamp_of(path: &Path) -> Option<String> {
         );
         // Unlike the time of modification, this one cannot be set back by `cp -p` or `tar`.
         #[cfg(unix)]
-        {
+        let state = {
             use std::os::unix::fs::MetadataExt;
-            state += &format!(" {} {}", metadata.ctime(), metadata.ctime_nsec());
-        }
+            format!("{state} {} {}", metadata.ctime(), metadata.ctime_nsec())
+        };
         stamp = hash(&[&stamp, &state]);
     }
     Some(stamp)
