@@ -58,7 +58,7 @@ impl Reading {
         }
     }
 
-    /// The same on a thread of its own, as most commands read. It is slower to start.
+    /// The same on two threads, which is slower to start.
     pub fn threaded(self) -> Reading {
         Reading {
             is_threaded: true,
@@ -67,17 +67,17 @@ impl Reading {
     }
 
     /// None if the input is refused.
-    pub fn read(&self, sink: &mut dyn Sink) -> Option<Evidence> {
+    pub fn read(&self, sink: &mut (dyn Sink + Send)) -> Option<Evidence> {
         let mut checked = |stream: &Stream, record: &Record<'_>| {
             assert!(self.lines.contains(&record.line), "{record:?}");
             sink.record(stream, record);
         };
         let inputs = std::slice::from_ref(&self.input);
-        let read = match self.is_threaded {
-            true => input::read,
-            false => input::read_on_this_thread,
-        };
-        read(inputs, &Options::default(), &mut checked).ok()
+        let options = Options::default();
+        match self.is_threaded {
+            true => input::read_on_two_threads(inputs, &options, &mut checked).ok(),
+            false => input::read(inputs, &options, &mut checked).ok(),
+        }
     }
 }
 

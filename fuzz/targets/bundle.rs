@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use inquest_bundles::archive::{Copier, Options, Writer};
-use inquest_bundles::model::{Evidence, Record, Sink, Stream};
+use inquest_bundles::model::{Evidence, Record, Stream};
 use inquest_fuzz::{RULES, Reading, Seen, analyze, browse, is_one_in};
 
 fn tar<'a>(files: impl Iterator<Item = (&'a &'a str, &'a &'a str)>) -> Reading {
@@ -43,7 +43,7 @@ fn copy(reading: &Reading) -> Reading {
     });
     let writer = Writer::new(output, Options::default()).unwrap();
     let mut copier = Copier::new(&writer);
-    let evidence = reading.read(&mut copier as &mut dyn Sink).unwrap();
+    let evidence = reading.read(&mut copier).unwrap();
     copier.finish().unwrap();
     for snapshot in evidence.nodes {
         writer.snapshot(snapshot).unwrap();
