@@ -42,7 +42,7 @@ pub struct Args {
     /// What rg looks for, one pattern a line [default: xtask/bench/patterns.txt]
     #[arg(long, value_name = "FILE")]
     patterns: Option<PathBuf>,
-    /// Take the best of N runs. Slow peers and the tenfold inputs get one
+    /// Take the best of N runs. Slow peers get one
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// How many entries a journal has

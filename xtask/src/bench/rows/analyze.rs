@@ -41,7 +41,7 @@ pub fn bundle(bench: &mut Bench, story: Story) -> Result<()> {
 
     if !bench.args.no_growth {
         let large = collect::bundle(bench, story, entries * 10)?;
-        let tenfold = timed(bench, &large, expected, 1)?;
+        let tenfold = timed(bench, &large, expected, runs)?;
         bench.table.grow(&work, &ours, &tenfold, ANALYZER_MEMORY);
     }
     bench.check_same_report(&bundle)
@@ -71,7 +71,7 @@ fn must_gather(bench: &mut Bench, archive: &Path) -> Result<()> {
     table.compare((&work, &ours), theirs, at_most(2.0, 1.0));
 
     if !bench.args.no_growth {
-        let tenfold = timed(bench, &bench.inputs.unpacked(archive, 10)?, HEALTHY, 1)?;
+        let tenfold = timed(bench, &bench.inputs.unpacked(archive, 10)?, HEALTHY, runs)?;
         bench.table.grow(&work, &ours, &tenfold, ANALYZER_MEMORY);
     }
     bench.check_same_report(&folder)

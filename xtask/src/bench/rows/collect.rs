@@ -31,7 +31,7 @@ pub fn journal(bench: &mut Bench, story: Story) -> Result<()> {
     }
 
     if !bench.args.no_growth {
-        let (_, tenfold) = timed(bench, story, entries * 10, 1)?;
+        let (_, tenfold) = timed(bench, story, entries * 10, runs)?;
         bench.table.grow(&work, &ours, &tenfold, COLLECTOR_MEMORY);
     }
     Ok(())

@@ -25,7 +25,7 @@ pub fn all(bench: &mut Bench) -> Result<()> {
     table.compare((WORK, &ours), theirs, faster(5.0, 10.0));
 
     if !bench.args.no_growth {
-        let tenfold = timed(bench, entries * 10, 1)?;
+        let tenfold = timed(bench, entries * 10, bench.args.runs)?;
         bench.table.grow(WORK, &ours, &tenfold, ANALYZER_MEMORY);
     }
     let bundle = collect::bundle(bench, Story::Busy, entries)?;
