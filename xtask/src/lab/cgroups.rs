@@ -39,7 +39,7 @@ fn own() -> Result<Vec<PathBuf>> {
         });
         let group = path.map(|path| Path::new(ROOT).join(folder).join(path));
         group.filter(|group| group.is_dir()).with_context(|| {
-            format!("the lab needs hybrid cgroups v1, with {ROOT}/{folder} mounted by itself")
+            format!("nodes in namespaces need cgroups v1, with {ROOT}/{folder} mounted by itself: use --vm")
         })
     };
     HIERARCHIES.iter().map(find).collect()

@@ -22,7 +22,7 @@ pub const VIP: &str = "198.51.100.100";
 pub const API_NAME: &str = "api-int.lab.test";
 
 pub struct Cluster {
-    lab: Lab,
+    pub lab: Lab,
     dir: PathBuf,
     label: String,
     created: Instant,
@@ -68,7 +68,7 @@ impl Cluster {
         })
     }
 
-    /// Boots a node with containerd and our images, but no kubelet, at `198.51.100.NUMBER`.
+    /// Boots a node with its runtime and our images, but no kubelet, at `198.51.100.NUMBER`.
     pub fn boot(&self, name: &str, number: u8) -> Result<Node> {
         self.boot_from(Disk::Plain, name, number)
     }
@@ -76,20 +76,16 @@ impl Cluster {
     pub fn boot_from(&self, disk: Disk, name: &str, number: u8) -> Result<Node> {
         let dir = self.dir.join(name);
         let address = format!("{NETWORK}.{number}");
-        for folder in ["work", "root"] {
-            fs::create_dir_all(dir.join(folder))?;
-        }
+        fs::create_dir(&dir)?;
         disk.copy_to(&self.lab, &dir)?;
 
-        let layer = self.lab.prepared.join("layer");
-        let layers = format!("{}:{}", layer.display(), self.lab.base.display());
         let machine_id = fs::read_to_string("/proc/sys/kernel/random/uuid")?.replace('-', "");
         let hosts =
             format!("127.0.0.1 localhost\n::1 localhost\n{address} {name}\n{VIP} {API_NAME}\n");
         let kubelet = format!("KUBELET_EXTRA_ARGS=--node-ip={address}\n");
         for (file, content) in [
-            ("layers", layers),
-            ("address", address),
+            ("address", address.clone()),
+            ("upper/etc/lab/address", address),
             ("upper/etc/hostname", format!("{name}\n")),
             ("upper/etc/machine-id", machine_id),
             ("upper/etc/hosts", hosts),

@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-/// How long any one condition may take. Generous, because the host may be busy.
-const PATIENCE: Duration = Duration::from_secs(300);
+/// How long any one condition may take. Generous, because the host may be busy, and a node emulated.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::cluster::Cluster;
 use super::host;
 use super::node::Node;
+use super::promises::Printed;
 use super::scenarios::Fault;
 
 /// One run of a scenario: its cluster, the binary under test, and a folder for what that writes.
@@ -24,6 +25,8 @@ pub struct Trial<'a> {
     pub fault: Option<Fault>,
     /// What was measured, for the closing table.
     pub notes: RefCell<Vec<String>>,
+    /// The commands that reports have printed. They are run last, since some mend the fault.
+    pub printed: RefCell<Vec<Printed>>,
 }
 
 impl Deref for Trial<'_> {
@@ -115,6 +118,7 @@ impl Trial<'_> {
         self.say(&report.to_string());
         report.check(expected)?;
         self.check_sharing(&bundles, &report)?;
+        self.note_printed_commands(&report, nodes);
         Ok(report)
     }
 

@@ -1,7 +1,8 @@
 //! Downloads what nodes are made of. Nothing else in the lab uses the network.
 //!
 //! ```text
-//! $LAB/base/            Debian, the lowest layer of every node
+//! $LAB/base/            Debian 12, the lowest layer of a node in namespaces
+//! $LAB/machine/         Debian 13: the root of a virtual machine, and its QEMU
 //! $LAB/conda/           Kubernetes and etcd
 //! $LAB/PACKAGE/         a program that only some scenarios need
 //! $LAB/prepared/HASH/   our layer, and the disks that nodes start from
@@ -16,12 +17,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::kind::{Choice, Kind};
 use super::{cgroups, cluster, host, prepare};
 
 const DEBIAN_PACKAGES: &str = "systemd,systemd-sysv,dbus,containerd,runc,crun,podman,keepalived,\
     busybox-static,containernetworking-plugins,iproute2,iptables,net-tools,procps,openssl,\
-    ca-certificates,curl,jq,zstd,xz-utils,faketime,sosreport,kmod,lsof,openssh-server,\
+    ca-certificates,curl,jq,zstd,xz-utils,faketime,kmod,lsof,openssh-server,\
     openssh-client,sudo,strace,nftables,docker-registry,dnsmasq-base,etcd-client,apache2-utils,socat";
+
+const MACHINE_PACKAGES: &str = "sos,udev,linux-image-cloud-amd64,e2fsprogs,dmsetup,secilc,\
+    docker.io,docker-cli,qemu-system-x86,qemu-utils";
 
 const CONDA_PACKAGES: [&str; 4] = [
     "kubernetes-node=1.34",
@@ -31,13 +36,15 @@ const CONDA_PACKAGES: [&str; 4] = [
 ];
 
 /// What debootstrap leaves that names the host or its mirror, or would start in every node.
-const UNWANTED: [&str; 14] = [
+const UNWANTED: &[&str] = &[
     "etc/apt/sources.list",
     "etc/cni/net.d",
     "etc/resolv.conf",
     "etc/systemd/system/multi-user.target.wants/docker-registry.service",
+    "etc/systemd/system/multi-user.target.wants/docker.service",
     "etc/systemd/system/multi-user.target.wants/keepalived.service",
     "etc/systemd/system/multi-user.target.wants/ssh.service",
+    "etc/systemd/system/sockets.target.wants/docker.socket",
     "var/cache/apt",
     "var/cache/debconf",
     "var/lib/apt/lists",
@@ -51,6 +58,7 @@ const UNWANTED: [&str; 14] = [
 /// An installed lab.
 #[derive(Clone)]
 pub struct Lab {
+    pub choice: Choice,
     pub base: PathBuf,
     pub conda: PathBuf,
     pub prepared: PathBuf,
@@ -68,28 +76,41 @@ pub fn clusters_dir() -> PathBuf {
 
 impl Lab {
     /// Installs and prepares whatever is not there yet.
-    pub fn install() -> Result<Self> {
+    pub fn install(choice: &Choice) -> Result<Self> {
         ensure!(rustix::process::geteuid().is_root(), "the lab needs root");
-        cgroups::check_layout()?;
+        let (base, release, packages) = match choice.kind() {
+            Kind::Namespaces => {
+                cgroups::check_layout()?;
+                ("base", "bookworm", "sosreport")
+            }
+            Kind::Machine => ("machine", "trixie", MACHINE_PACKAGES),
+        };
         let dir = dir();
         fs::create_dir_all(&dir)?;
-        let lock = File::create(dir.join("lock"))?;
-        lock.lock()?;
-        host::catch_interrupts()?;
-        cluster::remove_abandoned()?;
 
         let lab = Self {
-            base: dir.join("base"),
+            choice: choice.clone(),
+            base: dir.join(base),
             conda: dir.join("conda"),
-            prepared: dir.join("prepared").join(prepare::fingerprint()?),
+            prepared: dir.join("prepared").join(prepare::fingerprint(choice)?),
         };
+        // Another run may be preparing nodes of another kind, which takes minutes.
+        let lock = File::create(dir.join("lock"))?;
+        if lock.try_lock().is_err() {
+            if lab.prepared.join("done").exists() {
+                return host::catch_interrupts().map(|()| lab);
+            }
+            lock.lock()?;
+        }
+        host::catch_interrupts()?;
+        cluster::remove_abandoned()?;
         if !lab.conda.join(".installed").exists() {
             eprintln!("installing Kubernetes into {}", lab.conda.display());
             install_conda(&lab.conda, &CONDA_PACKAGES)?;
         }
         if !lab.base.join(".bootstrapped").exists() {
             eprintln!("installing Debian into {}", lab.base.display());
-            install_debian(&lab.base, &dir.join("tools"))?;
+            install_debian(&lab.base, release, packages)?;
         }
         if !lab.prepared.join("done").exists() {
             for path in UNWANTED {
@@ -100,9 +121,14 @@ impl Lab {
         }
         Ok(lab)
     }
+
+    /// Our files and programs, which are laid over Debian.
+    pub fn layer(&self) -> PathBuf {
+        self.prepared.join("layer")
+    }
 }
 
-/// Each takes a gigabyte. Today's may belong to another checkout, and any may be under a live node.
+/// Each takes a gigabyte or more. Today's may belong to another checkout, and any may be under a live node.
 fn remove_old_preparations(dir: &Path) -> Result<()> {
     if !host::folders(&clusters_dir())?.is_empty() {
         return Ok(());
@@ -146,8 +172,9 @@ fn install_conda(prefix: &Path, packages: &[&str]) -> Result<()> {
     host::write(&prefix.join(".installed"), "")
 }
 
-/// Runs a debootstrap that is unpacked into `tools`, so that the host gains no package.
-fn install_debian(base: &Path, tools: &Path) -> Result<()> {
+/// Runs a debootstrap that is only unpacked, so that the host gains no package.
+fn install_debian(base: &Path, release: &str, more_packages: &str) -> Result<()> {
+    let tools = &dir().join("tools");
     host::remove(base)?;
     host::remove(tools)?;
     fs::create_dir_all(tools)?;
@@ -165,8 +192,9 @@ fn install_debian(base: &Path, tools: &Path) -> Result<()> {
         Command::new("unshare")
             .args(["--mount", "--pid", "--uts", "--kill-child", "--mount-proc"])
             .arg(tools.join("usr/sbin/debootstrap"))
-            .args(["--variant=minbase", &format!("--include={DEBIAN_PACKAGES}")])
-            .arg("bookworm")
+            .arg("--variant=minbase")
+            .arg(format!("--include={DEBIAN_PACKAGES},{more_packages}"))
+            .arg(release)
             .arg(base)
             .args(mirrors.lines().next())
             .env("DEBOOTSTRAP_DIR", tools.join("usr/share/debootstrap")),

@@ -4,14 +4,19 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::cluster::Cluster;
+use super::kind::Kind;
 use super::node::{Node, quote};
 use super::prepare::Disk;
 
 pub const MANIFESTS: &str = "/etc/kubernetes/manifests";
+const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
 
 impl Cluster {
     /// Boots `cp1` and waits until it is Ready.
     pub fn control_plane(&self) -> Result<Node> {
+        if self.lab.choice.kind() == Kind::Machine {
+            return self.boot_from(Disk::Running, "cp1", 11);
+        }
         let node = self.idle_control_plane()?;
         self.start(&node)?;
         Ok(node)
@@ -26,6 +31,10 @@ impl Cluster {
     pub fn start(&self, control_plane: &Node) -> Result<()> {
         control_plane.start_kubelet()?;
         control_plane.wait_for_api()?;
+        if self.lab.choice.kind() == Kind::Machine {
+            // The controller manager gives up on an API that is so slow to start.
+            control_plane.end_stale_leases()?;
+        }
         // A kubelet that has yet to publish a static pod would hang on a broken API before restarting it.
         control_plane.wait("api /api/v1/pods | jq -e '.items | length >= 4'")?;
         self.wait_until_ready(control_plane, control_plane)
@@ -53,6 +62,14 @@ impl Node {
 
     pub fn wait_for_api(&self) -> Result<()> {
         self.wait("api /readyz")
+    }
+
+    /// Spares the next run of a component the two minutes for which the last one's lease holds.
+    pub fn end_stale_leases(&self) -> Result<()> {
+        self.run(&format!(
+            "for name in scheduler controller-manager; do api {LEASES}/kube-$name -X DELETE || true; done"
+        ))
+        .map(drop)
     }
 
     /// Waits until the `Ready` condition of a node or pod, given by its path in the API, has `status`.
@@ -99,18 +116,23 @@ impl Node {
     /// Waits until a container of this name runs, and returns its id.
     pub fn container(&self, name: &str) -> Result<String> {
         let running = format!(
-            r#"ctr -n k8s.io tasks ls | awk '/RUNNING/ {{print $1}}' |
-                grep -Fxf <(ctr -n k8s.io containers ls -q 'labels."io.kubernetes.container.name"=={name}')"#
+            r#"if [ -S /run/crio/crio.sock ]; then crictl ps -q --name '^{name}$' | grep .; else
+                ctr -n k8s.io tasks ls | awk '/RUNNING/ {{print $1}}' |
+                grep -Fxf <(ctr -n k8s.io containers ls -q 'labels."io.kubernetes.container.name"=={name}')
+            fi"#
         );
-        self.wait(&running)?;
-        self.run(&running)
+        // A busy runtime may fail to list it a second time.
+        self.wait(&format!("{running} > /run/container"))?;
+        self.run("cat /run/container")
     }
 
     /// Ends a container as a crash would. The kubelet starts it again.
     pub fn kill_container(&self, name: &str) -> Result<()> {
         let id = self.container(name)?;
-        self.run(&format!("ctr -n k8s.io tasks kill -s KILL {id}"))
-            .map(drop)
+        self.run(&format!(
+            "if [ -S /run/crio/crio.sock ]; then crictl stop -t 0 {id}; else ctr -n k8s.io tasks kill -s KILL {id}; fi"
+        ))
+        .map(drop)
     }
 
     /// Waits until a container of this name has logged a match of an extended regular expression.

@@ -1,4 +1,4 @@
-//! The lab: real Kubernetes nodes in namespaces, broken on purpose. See `docs/lab.md`.
+//! The lab: real Kubernetes nodes, in namespaces or virtual machines, broken on purpose. See `docs/lab.md`.
 //!
 //! A scenario is a function of an empty [`cluster::Cluster`]. It boots [`node::Node`]s, injects a
 //! fault, awaits the fault's effect, and checks what `inquest` makes of it.
@@ -9,11 +9,16 @@ mod host;
 mod image;
 mod inquest;
 mod install;
+mod kind;
 mod kubernetes;
+mod layer;
+mod machine;
+mod namespaces;
 mod node;
 mod packages;
 mod prepare;
 mod process;
+mod promises;
 mod recovery;
 mod runner;
 mod scenarios;
@@ -26,6 +31,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 pub use cluster::Cluster;
 pub use install::Lab;
+pub use kind::Choice;
 use node::Node;
 pub use scenarios::SOS_REPORT;
 
@@ -41,13 +47,15 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Install what the nodes need, and boot nothing
-    Install,
+    Install(Choice),
     /// Boot a healthy cluster, and leave it up
     Up {
         cluster: String,
         /// How many workers (w1, w2, ...) join the control plane, cp1
         #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u8).range(..10))]
         workers: u8,
+        #[command(flatten)]
+        choice: Choice,
     },
     /// Run a command in a node, or a shell if none is given
     Exec {
@@ -74,8 +82,12 @@ pub fn run(args: Args) -> Result<()> {
         return runner::run(&args.scenarios);
     };
     match action {
-        Action::Install => Lab::install().map(drop),
-        Action::Up { cluster, workers } => up(&cluster, workers),
+        Action::Install(choice) => Lab::install(&choice).map(drop),
+        Action::Up {
+            cluster,
+            workers,
+            choice,
+        } => up(&cluster, workers, &choice),
         Action::Exec {
             cluster,
             node,
@@ -109,8 +121,8 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-fn up(name: &str, workers: u8) -> Result<()> {
-    let cluster = Cluster::create(&Lab::install()?, name, name)?;
+fn up(name: &str, workers: u8, choice: &Choice) -> Result<()> {
+    let cluster = Cluster::create(&Lab::install(choice)?, name, name)?;
     let control_plane = cluster.control_plane()?;
     for number in 1..=workers {
         cluster.worker(number, &control_plane)?;

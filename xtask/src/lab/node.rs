@@ -1,4 +1,4 @@
-//! One node: systemd as process 1 of its own namespaces, and the ways to act in it.
+//! One node of either kind, and the ways to act in it.
 
 use std::fs::{self, File};
 use std::io::{Seek, Write};
@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::process::Process;
-use super::{cgroups, cluster, host};
+use super::{cgroups, cluster, host, machine, namespaces};
 
 pub struct Node {
     /// The host name at its first boot.
@@ -32,63 +32,42 @@ impl Node {
             .with_context(|| format!("there is no node {name} in a cluster {cluster}"))
     }
 
-    /// Its folder on the host. The disk is `var/`, and `upper/` over the layers that `layers` names.
+    /// Its folder on the host.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
 
-    fn init(&self) -> Option<Process> {
+    /// What the node lives and ends with: its systemd, or its QEMU.
+    pub fn process(&self) -> Option<Process> {
         Process::recall(&self.dir.join("pid"))
     }
 
-    fn plumbing(&self, verb: &str) -> [PathBuf; 3] {
-        [host::asset("node.sh"), verb.into(), self.dir.clone()]
-    }
-
     pub fn power_on(&self) -> Result<()> {
-        let cluster = self.dir.parent().context("a node has a cluster")?;
-        let switch = Process::recall(&cluster.join("switch")).context("the bridge is gone")?;
-        let group = format!("lab-{}-{}", host::name_of(cluster), self.name);
-        cgroups::create(&group, &self.dir.join("cgroups"))?;
-
-        let log = self.dir.join("boot.log");
-        let mut boot = Command::new("setsid")
-            .arg("bash")
-            .args(self.plumbing("boot"))
-            .arg(fs::read_to_string(self.dir.join("layers"))?)
-            .args([&self.address, &switch.pid.to_string()])
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(File::create(&log)?)
-            .spawn()?;
-        host::wait_for("systemd", || {
-            let ended = boot.try_wait()?.is_some();
-            ensure!(!ended, "no boot: {}", fs::read_to_string(&log)?);
-            // Until the root has changed, this path would lead to the host's own systemd.
-            Ok(self.init().is_some_and(|init| {
-                let process = Path::new("/proc").join(init.pid.to_string());
-                fs::read_to_string(process.join("comm")).is_ok_and(|name| name == "systemd\n")
-                    && process.join("root/run/systemd/private").exists()
-            }))
-        })?;
+        if machine::is_in(&self.dir) {
+            machine::boot(self)?;
+        } else {
+            namespaces::boot(self)?;
+        }
         self.wait("[[ $(timeout 5 systemctl is-system-running --wait) =~ running|degraded ]]")
     }
 
     /// Shuts down in order, and keeps the disk.
     pub fn power_off(&self) -> Result<()> {
-        let init = self.init().context("the node is off")?;
+        let process = self.process().context("the node is off")?;
         // The shutdown may end this command before it returns.
         self.holds("kill -s RTMIN+4 1")?;
-        host::wait_for("the shutdown", || Ok(!init.lives()))?;
+        host::wait_for("the shutdown", || Ok(!process.lives()))?;
         pull_plug(&self.dir)
     }
 
     /// A command that runs its further arguments in the node, as root.
     pub fn enter(&self) -> Result<Command> {
-        ensure!(self.init().is_some(), "{} is off", self.name);
-        let mut command = Command::new("bash");
-        command.args(self.plumbing("enter"));
-        Ok(command)
+        ensure!(self.process().is_some(), "{} is off", self.name);
+        Ok(if machine::is_in(&self.dir) {
+            machine::plumbing("enter", &self.dir)
+        } else {
+            namespaces::plumbing("enter", &self.dir)
+        })
     }
 
     /// A command that runs a bash script in the node, up to its first failure.
@@ -155,10 +134,10 @@ impl Node {
     }
 }
 
-/// Ends the node in `dir` at once: its namespaces end with their process 1.
+/// Ends the node in `dir` at once. A machine loses what it had not yet written to its disk.
 pub fn pull_plug(dir: &Path) -> Result<()> {
-    if let Some(init) = Process::recall(&dir.join("pid")) {
-        init.kill()?;
+    if let Some(process) = Process::recall(&dir.join("pid")) {
+        process.kill()?;
     }
     cgroups::remove(&dir.join("cgroups"))
 }

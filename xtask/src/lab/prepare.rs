@@ -1,40 +1,28 @@
-//! Work that every scenario would repeat, done once: our layer of the root, and two disks.
+//! Work that every scenario would repeat, done once: our layer of the root, and the disks.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
-use rustix::process::{Resource, getrlimit};
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
 use super::cluster::Cluster;
 use super::install::Lab;
+use super::kind::{Choice, Kind, Runtime};
 use super::node::Node;
-use super::{host, image};
-
-/// Units that would touch the shared kernel, or have nothing to do here.
-const MASKED: &str = "apt-daily-upgrade.timer apt-daily.timer cni-dhcp.service cni-dhcp.socket \
-    console-getty.service dev-hugepages.mount dpkg-db-backup.timer e2scrub_all.timer \
-    e2scrub_reap.service fstrim.timer getty.target kmod-static-nodes.service modprobe@.service \
-    podman-auto-update.service podman-auto-update.timer podman-restart.service podman.service \
-    podman.socket proc-sys-fs-binfmt_misc.automount proc-sys-fs-binfmt_misc.mount \
-    sys-fs-fuse-connections.mount sys-kernel-config.mount sys-kernel-debug.mount \
-    sys-kernel-tracing.mount systemd-binfmt.service systemd-journald-audit.socket \
-    systemd-modules-load.service systemd-pstore.service systemd-random-seed.service \
-    systemd-remount-fs.service systemd-sysctl.service";
+use super::{host, layer, machine, namespaces};
 
 /// What a new node's disk holds.
 #[derive(Clone, Copy)]
 pub enum Disk {
     /// Debian and our layer.
     Bare,
-    /// And every image, imported into containerd.
+    /// And every image, imported into the runtime.
     Plain,
     /// And all that kubeadm writes for `cp1` before the kubelet starts.
     ControlPlane,
+    /// And the memory of a `cp1` that is Ready. Only machines have it: they take minutes to get there.
+    Running,
 }
 
 impl Disk {
@@ -43,55 +31,47 @@ impl Disk {
             Self::Bare => "bare",
             Self::Plain => "plain",
             Self::ControlPlane => "control-plane",
+            Self::Running => "running",
         })
     }
 
-    /// Fills a node's folder. Images are linked, since nothing writes to them; the rest is copied.
     pub fn copy_to(self, lab: &Lab, node: &Path) -> Result<()> {
-        let copy = "cp -a \"$0/upper\" \"$0/var\" . && cp -al \"$0/images/.\" var";
-        host::output_of(
-            Command::new("sh")
-                .args(["-c", copy])
-                .arg(self.dir(lab))
-                .current_dir(node),
-        )
-        .map(drop)
+        match lab.choice.kind() {
+            Kind::Namespaces => namespaces::copy_disk(lab, &self.dir(lab), node),
+            Kind::Machine => machine::copy_disk(lab, &self.dir(lab), node),
+        }
     }
 
     /// Takes over the disk of `node`, less the logs of its making.
     fn save(self, lab: &Lab, node: &Node) -> Result<()> {
+        node.run("journalctl --relinquish-var; rm -r /var/log/journal/*")?;
         node.power_off()?;
-        let dir = self.dir(lab);
-        fs::create_dir_all(&dir)?;
-        for part in ["upper", "var"] {
-            fs::rename(node.dir().join(part), dir.join(part))?;
+        match lab.choice.kind() {
+            Kind::Namespaces => namespaces::take_disk(node.dir(), &self.dir(lab))?,
+            Kind::Machine => machine::take_disk(node.dir(), &self.dir(lab))?,
         }
-        for journal in host::folders(&dir.join("var/log/journal"))? {
-            host::remove(&journal)?;
-        }
-        for store in [
-            "lib/containerd/io.containerd.content.v1.content/blobs",
-            "lib/containerd/io.containerd.snapshotter.v1.overlayfs/snapshots",
-        ] {
-            let linked = dir.join("images").join(store);
-            fs::create_dir_all(&linked)?;
-            fs::rename(dir.join("var").join(store), linked)?;
-        }
-        Ok(())
+        host::remove(node.dir())
     }
 }
 
 /// Names all that goes into a preparation, so that a change makes a new one.
-pub fn fingerprint() -> Result<String> {
+pub fn fingerprint(choice: &Choice) -> Result<String> {
     let mut hash = Sha256::new();
-    for (path, content) in root_files()? {
-        hash.update(path.as_os_str().as_encoded_bytes());
-        hash.update(content);
+    for file in layer::files(choice)? {
+        hash.update(file.path.as_os_str().as_encoded_bytes());
+        hash.update(file.content);
+    }
+    for program in choice.programs()? {
+        hash.update(program.metadata()?.len().to_le_bytes());
+    }
+    if choice.kind() == Kind::Machine {
+        // A snapshot loads only into a machine with the same devices.
+        hash.update(fs::read(host::asset("machine.sh"))?);
     }
     hash.update(include_str!("prepare.rs"));
+    hash.update(include_str!("layer.rs"));
     hash.update(include_str!("image.rs"));
     hash.update(include_str!("../oci.rs"));
-    hash.update(descriptor_limit());
     // Certificates age, and some scenarios date theirs from the CA's start.
     hash.update(jiff::Timestamp::now().strftime("%Y-%m").to_string());
     Ok(hex::encode(&hash.finalize()[..6]))
@@ -99,79 +79,38 @@ pub fn fingerprint() -> Result<String> {
 
 pub fn run(lab: &Lab) -> Result<()> {
     host::remove(&lab.prepared)?;
-    write_layer(lab)?;
-
-    let bare = Disk::Bare.dir(lab);
-    fs::create_dir_all(bare.join("upper"))?;
-    fs::create_dir_all(bare.join("images"))?;
-    let var = lab.base.join("var");
-    host::output_of(Command::new("cp").arg("-a").arg(var).arg(&bare))?;
+    layer::write(lab)?;
+    match lab.choice.kind() {
+        Kind::Namespaces => namespaces::write_bare_disk(lab, &Disk::Bare.dir(lab))?,
+        Kind::Machine => machine::write_bare_disk(lab, &Disk::Bare.dir(lab))?,
+    }
 
     let cluster = Cluster::create(lab, "preparing", "preparing")?;
     let node = cluster.boot_from(Disk::Bare, "plain", 10)?;
-    node.run("for image in /opt/images/*.tar; do ctr -n k8s.io images import $image; done")?;
+    let import = match lab.choice.runtime() {
+        Runtime::Containerd => "ctr -n k8s.io images import",
+        Runtime::Crio => "podman load -qi",
+    };
+    node.run(&format!(
+        "printf '%s\n' /opt/images/*.tar | xargs -P2 -n1 {import}"
+    ))?;
     Disk::Plain.save(lab, &node)?;
 
     let node = cluster.boot_from(Disk::Plain, "cp1", 11)?;
     write_control_plane(&node)?;
     Disk::ControlPlane.save(lab, &node)?;
+
+    if lab.choice.kind() == Kind::Machine {
+        let node = cluster.idle_control_plane()?;
+        cluster.start(&node)?;
+        node.wait(
+            r#"api /api/v1/pods | jq -e 'all(.items[].status.containerStatuses[0]; .ready)'
+            api /api/v1/namespaces/default/serviceaccounts/default"#,
+        )?;
+        node.run("sync")?;
+        machine::take_snapshot(&node, &Disk::Running.dir(lab))?;
+    }
     host::write(&lab.prepared.join("done"), "")
-}
-
-fn root_files() -> Result<Vec<(PathBuf, String)>> {
-    let root = host::asset("root");
-    let mut files = Vec::new();
-    for entry in WalkDir::new(&root).sort_by_file_name() {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            let path = entry.path().strip_prefix(&root)?.to_owned();
-            files.push((path, fs::read_to_string(entry.path())?));
-        }
-    }
-    Ok(files)
-}
-
-/// Nodes may lack the capability to raise it.
-fn descriptor_limit() -> String {
-    let limit = getrlimit(Resource::Nofile).maximum;
-    limit.unwrap_or(1 << 20).to_string()
-}
-
-fn write_layer(lab: &Lab) -> Result<()> {
-    let layer = lab.prepared.join("layer");
-    let programs = lab.conda.join("bin");
-    let version = host::text_of(Command::new(programs.join("kubelet")).arg("--version"))?;
-    let version = version.trim_start_matches("Kubernetes ");
-
-    for (path, content) in root_files()? {
-        let content = content
-            .replace("@NOFILE@", &descriptor_limit())
-            .replace("@KUBERNETES@", version);
-        host::write(&layer.join(&path), content)?;
-        let mode = fs::metadata(host::asset("root").join(&path))?.permissions();
-        fs::set_permissions(layer.join(&path), mode)?;
-    }
-    host::write(&layer.join("etc/resolv.conf"), "")?;
-    for unit in MASKED.split_whitespace() {
-        symlink("/dev/null", layer.join("etc/systemd/system").join(unit))?;
-    }
-    fs::create_dir_all(layer.join("usr/bin"))?;
-    for program in ["kubeadm", "kubectl", "kubelet"] {
-        fs::copy(programs.join(program), layer.join("usr/bin").join(program))?;
-    }
-
-    let images = layer.join("opt/images");
-    image::write(lab, &images, "pause", "3.10.1", &["sleep", "2147483647"])?;
-    image::write(lab, &images, "busybox", "1", &["sh"])?;
-    image::write(lab, &images, "etcd", "3.4.16", &["etcd"])?;
-    for name in [
-        "kube-apiserver",
-        "kube-controller-manager",
-        "kube-scheduler",
-    ] {
-        image::write(lab, &images, name, version, &[name])?;
-    }
-    Ok(())
 }
 
 fn write_control_plane(node: &Node) -> Result<()> {

@@ -13,6 +13,7 @@ use super::cluster::Cluster;
 use super::host;
 use super::inquest::Trial;
 use super::install::Lab;
+use super::kind::Choice;
 use super::scenarios::{self, Scenario};
 
 #[derive(clap::Args)]
@@ -20,17 +21,20 @@ pub struct Options {
     /// The scenarios to run
     #[arg(value_name = "SCENARIO", default_values = ["healthy", "held-port"])]
     names: Vec<String>,
+    #[command(flatten)]
+    choice: Choice,
     /// List the scenarios
     #[arg(long)]
     list: bool,
-    /// Run every scenario
+    /// Run every scenario that such nodes can show
     #[arg(long, conflicts_with = "names")]
     all: bool,
     /// Leave the nodes up afterwards
     #[arg(long)]
     keep: bool,
-    /// How many scenarios run at once
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
+    /// How many scenarios run at once [default: 2, or 1 with --vm]
+    #[arg(long, value_name = "N", default_value = "2", hide_default_value = true)]
+    #[arg(default_value_if("vm", "true", "1"), value_parser = clap::value_parser!(u8).range(1..))]
     jobs: u8,
     /// The inquest to test, instead of a fresh release build
     #[arg(long, value_name = "PATH")]
@@ -48,7 +52,7 @@ pub fn run(options: &Options) -> Result<()> {
         return Ok(());
     }
     let chosen = choose(options)?;
-    let lab = Lab::install()?;
+    let lab = Lab::install(&options.choice)?;
     let binary = crate::product::binary(options.binary.as_deref())?;
 
     let queue = Mutex::new(chosen.iter());
@@ -70,13 +74,17 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn choose(options: &Options) -> Result<Vec<&'static Scenario>> {
+    let fits = |scenario: &Scenario| scenario.needs().are_met_by(&options.choice);
     if options.all {
-        return Ok(scenarios::all().collect());
+        return Ok(scenarios::all().filter(|scenario| fits(scenario)).collect());
     }
     let find = |name: &String| {
-        scenarios::all()
-            .find(|scenario| scenario.name == name)
-            .with_context(|| format!("there is no scenario {name}: see `cargo xtask lab --list`"))
+        let scenario = scenarios::all().find(|scenario| scenario.name == name);
+        let scenario = scenario.with_context(|| {
+            format!("there is no scenario {name}: see `cargo xtask lab --list`")
+        })?;
+        ensure!(fits(scenario), "{name} {}", scenario.needs());
+        Ok(scenario)
     };
     options.names.iter().map(find).collect()
 }
@@ -86,7 +94,7 @@ fn attempt(scenario: &Scenario, lab: &Lab, binary: &Path, options: &Options) -> 
     let start = Instant::now();
     let mut notes = Vec::new();
     let result = set_up(scenario, lab, binary, options).and_then(|trial| {
-        let result = (scenario.run)(&trial);
+        let result = (scenario.run)(&trial).and_then(|()| trial.try_printed_commands());
         notes = trial.notes.take();
         if options.keep {
             trial.keep()?;
@@ -122,5 +130,6 @@ fn set_up<'a>(
         about: scenario.about,
         fault: scenario.fault,
         notes: RefCell::default(),
+        printed: RefCell::default(),
     })
 }

@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::{Row, faster};
 use crate::bench::Bench;
 use crate::bench::job::Job;
-use crate::lab::{Cluster, Lab, SOS_REPORT};
+use crate::lab::{Choice, Cluster, Lab, SOS_REPORT};
 
 pub fn node(bench: &mut Bench) -> Result<()> {
     if !rustix::process::geteuid().is_root() {
         return bench.skip(Row::Lab, "it needs root");
     }
     let name = format!("bench-{}", std::process::id());
-    let cluster = Cluster::create(&Lab::install()?, &name, "bench")?;
+    let cluster = Cluster::create(&Lab::install(&Choice::default())?, &name, "bench")?;
     let node = cluster.control_plane()?;
     node.upload(&bench.binary, "/usr/local/bin/inquest")?;
     let inside = |script| {

@@ -22,7 +22,7 @@ pub const SCENARIOS: &[Scenario] = &[
 
 fn repaired(trial: &Trial) -> Result<()> {
     let cp = trial.control_plane()?;
-    runtime::stop_containerd(&cp)?;
+    runtime::stop_runtime(trial, &cp)?;
     cp.wait_for_condition("/api/v1/nodes/cp1", "False")?;
     cp.run("systemctl start containerd")?;
     trial.wait_until_ready(&cp, &cp)?;

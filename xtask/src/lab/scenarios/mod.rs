@@ -8,12 +8,14 @@ mod collector;
 mod combined;
 mod disks;
 mod edits;
+mod engines;
 mod etcd;
 mod fleet;
 mod healthy;
 mod held_port;
 mod images;
 mod kubelet;
+mod machine;
 mod network;
 mod other_tools;
 mod pods;
@@ -22,10 +24,13 @@ mod secrets;
 mod ssh;
 mod workloads;
 
+use std::fmt;
+
 use anyhow::Result;
 pub use other_tools::SOS_REPORT;
 
 use super::inquest::Trial;
+use super::kind::{Choice, Kind, Runtime};
 
 pub struct Scenario {
     pub name: &'static str,
@@ -55,32 +60,74 @@ const fn fault(
     })
 }
 
-const FAMILIES: &[&[Scenario]] = &[
-    healthy::SCENARIOS,
-    held_port::SCENARIOS,
-    across::SCENARIOS,
-    bootstrap::SCENARIOS,
-    causes::SCENARIOS,
-    certificates::SCENARIOS,
-    collector::SCENARIOS,
-    combined::SCENARIOS,
-    disks::SCENARIOS,
-    edits::SCENARIOS,
-    etcd::SCENARIOS,
-    fleet::SCENARIOS,
-    images::SCENARIOS,
-    kubelet::SCENARIOS,
-    network::SCENARIOS,
-    other_tools::SCENARIOS,
-    pods::SCENARIOS,
-    runtime::SCENARIOS,
-    secrets::SCENARIOS,
-    ssh::SCENARIOS,
-    workloads::SCENARIOS,
+/// What the scenarios of a family ask of their nodes.
+#[derive(Clone, Copy)]
+pub enum Needs {
+    Nothing,
+    Namespaces,
+    Machines,
+    Crio,
+}
+
+const FAMILIES: &[(Needs, &[Scenario])] = &[
+    (Needs::Nothing, healthy::SCENARIOS),
+    (Needs::Nothing, held_port::SCENARIOS),
+    (Needs::Nothing, across::SCENARIOS),
+    (Needs::Nothing, bootstrap::SCENARIOS),
+    (Needs::Nothing, causes::SCENARIOS),
+    (Needs::Nothing, certificates::SCENARIOS),
+    (Needs::Namespaces, collector::SCENARIOS),
+    (Needs::Nothing, combined::SCENARIOS),
+    (Needs::Nothing, disks::SCENARIOS),
+    (Needs::Nothing, edits::SCENARIOS),
+    (Needs::Crio, engines::CRIO),
+    (Needs::Machines, engines::DOCKER),
+    (Needs::Nothing, etcd::SCENARIOS),
+    (Needs::Nothing, fleet::SCENARIOS),
+    (Needs::Nothing, images::SCENARIOS),
+    (Needs::Nothing, kubelet::SCENARIOS),
+    (Needs::Machines, machine::SCENARIOS),
+    (Needs::Nothing, network::SCENARIOS),
+    (Needs::Nothing, other_tools::SCENARIOS),
+    (Needs::Nothing, pods::SCENARIOS),
+    (Needs::Nothing, runtime::SCENARIOS),
+    (Needs::Nothing, secrets::SCENARIOS),
+    (Needs::Nothing, ssh::SCENARIOS),
+    (Needs::Nothing, workloads::SCENARIOS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Scenario> {
-    FAMILIES.iter().copied().flatten()
+    FAMILIES.iter().flat_map(|(_, family)| *family)
+}
+
+impl Scenario {
+    pub fn needs(&self) -> Needs {
+        let has_it = |family: &[Scenario]| family.iter().any(|other| other.name == self.name);
+        let family = FAMILIES.iter().find(|(_, family)| has_it(family));
+        family.map_or(Needs::Nothing, |(needs, _)| *needs)
+    }
+}
+
+impl Needs {
+    pub fn are_met_by(self, choice: &Choice) -> bool {
+        match self {
+            Self::Nothing => true,
+            Self::Namespaces => choice.kind() == Kind::Namespaces,
+            Self::Machines => choice.kind() == Kind::Machine,
+            Self::Crio => choice.runtime() == Runtime::Crio,
+        }
+    }
+}
+
+impl fmt::Display for Needs {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Nothing => "runs on any node",
+            Self::Namespaces => "runs only in namespaces: leave out --vm",
+            Self::Machines => "needs --vm",
+            Self::Crio => "needs --vm and --crio",
+        })
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! containerd is down or damaged, or a component is short of tasks or memory.
+//! The runtime is down or damaged, or a component is short of tasks or memory.
 
 use anyhow::Result;
 use serde_json::json;
@@ -16,6 +16,12 @@ pub const SCENARIOS: &[Scenario] = &[
             &["Stopped containerd", "Stopping containerd", "inactive"],
         ),
         run: stopped,
+    },
+    Scenario {
+        name: "runtime-frozen",
+        about: "The runtime is stopped by SIGSTOP. It takes connections, and never answers.",
+        fault: fault(&["runtime"], &["DeadlineExceeded", "no answer"]),
+        run: frozen,
     },
     Scenario {
         name: "cri-disabled",
@@ -49,14 +55,26 @@ pub const SCENARIOS: &[Scenario] = &[
     },
 ];
 
-pub fn stop_containerd(node: &Node) -> Result<()> {
-    node.run("systemctl stop containerd")?;
+pub fn stop_runtime(trial: &Trial, node: &Node) -> Result<()> {
+    let unit = trial.lab.choice.runtime().unit();
+    node.run(&format!("systemctl stop {unit}"))?;
     node.wait_for_journal("kubelet", "container runtime is down")
 }
 
 fn stopped(trial: &Trial) -> Result<()> {
     let cp = trial.control_plane()?;
-    stop_containerd(&cp)?;
+    stop_runtime(trial, &cp)?;
+    trial.expect("runtime-unavailable", &cp)
+}
+
+fn frozen(trial: &Trial) -> Result<()> {
+    let cp = trial.control_plane()?;
+    let unit = trial.lab.choice.runtime().unit();
+    // CRI-O's watchdog would have it back within a minute.
+    cp.run(&format!(
+        "systemctl service-watchdogs no; systemctl kill --kill-who main -s STOP {unit}"
+    ))?;
+    cp.wait_for_journal("kubelet", "container runtime is down")?;
     trial.expect("runtime-unavailable", &cp)
 }
 

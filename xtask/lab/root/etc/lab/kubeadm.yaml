@@ -3,13 +3,14 @@ kind: InitConfiguration
 localAPIEndpoint:
   advertiseAddress: 198.51.100.11
 nodeRegistration:
-  criSocket: unix:///run/containerd/containerd.sock
+  criSocket: unix:///run/@RUNTIME@/@RUNTIME@.sock
   imagePullPolicy: Never
   taints: []
 ---
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: "@KUBERNETES@"
+encryptionAlgorithm: "@KEYS@"
 imageRepository: images.lab.test
 controlPlaneEndpoint: api-int.lab.test:6443
 etcd:

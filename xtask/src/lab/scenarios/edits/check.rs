@@ -15,6 +15,7 @@ const HARMLESS: &str = r"
     echo 'options edns0' >> /etc/resolv.conf
     echo '# reviewed' | tee -a /var/lib/kubelet/config.yaml /etc/containerd/config.toml /etc/default/kubelet
     echo '# reviewed' >> /etc/kubernetes/manifests/kube-controller-manager.yaml
+    mkdir -p /etc/systemd/system/containerd.service.d
     printf '[Service]\nTimeoutStopSec=100\n' > /etc/systemd/system/containerd.service.d/stop.conf
     chmod 400 /etc/kubernetes/manifests/etcd.yaml
     touch /etc/kubernetes/pki/ca.crt

@@ -147,9 +147,9 @@ const CPU_POLICY: Edit = Edit {
     is_mended: true,
 };
 
-// The node's overcommit_memory is a plain file of its own, and not the host's.
+// In namespaces, a plain file of the node's own is mounted over this one.
 const PROTECT_KERNEL: Edit = Edit {
-    script: "echo 0 > /run/fake/overcommit_memory; echo 'protectKernelDefaults: true' >> /var/lib/kubelet/config.yaml",
+    script: "echo 0 > /proc/sys/vm/overcommit_memory; echo 'protectKernelDefaults: true' >> /var/lib/kubelet/config.yaml",
     effect: |cp| cp.break_kubelet("true", "invalid kernel flag"),
     class: "host-prerequisite-missing",
     subject: "/var/lib/kubelet/config.yaml",

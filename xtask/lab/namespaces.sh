@@ -1,8 +1,8 @@
 #!/bin/bash
 # The namespace and mount plumbing of a lab node. `cargo xtask lab` calls it.
 #
-#   node.sh boot  DIR LOWER_LAYERS ADDRESS SWITCH_PID    become the node's systemd
-#   node.sh enter DIR COMMAND...                         run a command in the node
+#   namespaces.sh boot  DIR LOWER_LAYERS ADDRESS SWITCH_PID    become the node's systemd
+#   namespaces.sh enter DIR COMMAND...                         run a command in the node
 #
 # DIR holds the node's disk (upper/, var/), its list of cgroups and its pid file.
 set -euo pipefail
@@ -109,7 +109,7 @@ case $verb in
     exec nsenter -t "$pid" -m -p -u -i -n -C -r -w "${confined[@]}" "$@"
     ;;
   *)
-    echo "node.sh: unknown verb $verb" >&2
+    echo "namespaces.sh: unknown verb $verb" >&2
     exit 2
     ;;
 esac

@@ -1,0 +1,2 @@
+runtime-endpoint: unix:///run/crio/crio.sock
+timeout: 30
