@@ -20,6 +20,7 @@ pub(crate) fn join(snapshot: &mut Snapshot, root: &Root) {
     }
     place_processes(snapshot);
     name_owners(snapshot);
+    place_published_ports(snapshot);
     for runtime in &snapshot.runtimes {
         let version = runtime.version.clone().map(|it| (runtime.name.clone(), it));
         snapshot.host.versions.extend(version);
@@ -97,6 +98,24 @@ fn name_owners(snapshot: &mut Snapshot) {
                 Some(left) => room = left,
                 None => owner.command = None,
             }
+        }
+    }
+}
+
+/// Docker holds a published port in a process of its own unit, on the container's behalf.
+fn place_published_ports(snapshot: &mut Snapshot) {
+    let alive = snapshot.containers.iter().filter(|it| it.state.is_alive());
+    let publishers: HashMap<_, _> = alive
+        .flat_map(|it| it.host_ports.iter().map(move |port| (*port, it)))
+        .collect();
+    for socket in &mut snapshot.sockets.items {
+        if let Some(container) = publishers.get(&socket.port)
+            && let Some(owner) = &mut socket.owner
+            && matches!(&*owner.name, "docker-proxy" | "dockerd")
+        {
+            owner.container = Some(container.id.clone());
+            owner.container_name = Some(container.name.clone());
+            owner.unit = None;
         }
     }
 }

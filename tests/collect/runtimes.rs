@@ -201,6 +201,46 @@ fn a_docker_node_gives_its_containers_and_their_logs() {
 }
 
 #[test]
+fn docker_publishes_ports_for_its_containers_and_only_those_on_the_host_give_logs() {
+    let node = Node::running();
+    for (n, (name, network, ports)) in [
+        (
+            "shop",
+            "bridge",
+            json!({"80/tcp": [{"HostPort": "6080"}], "81/tcp": null}),
+        ),
+        ("etcd", "host", json!(null)),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let put = |file: &str, content: Value| {
+            let path = format!("/var/lib/docker/containers/{}/{file}", id(n));
+            node.put(&path, format!("{content}\n"));
+        };
+        let state = json!({"Running": true, "Pid": 50 + n, "StartedAt": "2024-05-01T12:00:00Z"});
+        let config = json!({"Name": name, "State": state, "NetworkSettings": {"Ports": ports}});
+        put("config.v2.json", config);
+        put("hostconfig.json", json!({"NetworkMode": network}));
+        let line =
+            json!({"log": format!("{name}\n"), "stream": "stdout", "time": "2024-05-01T12:00:00Z"});
+        put(&format!("{}-json.log", id(n)), line);
+        node.process(50 + n as u32, name, &format!("/docker/{}", id(n)));
+    }
+    hold_port(&node, "docker");
+    node.process(42, "docker-proxy", "/system.slice/docker.service");
+
+    let bundle = node.collect(&[]);
+    let owner = bundle.snapshot.sockets.items[0].owner.as_ref().unwrap();
+    assert_eq!(
+        (owner.container_name.as_deref(), &owner.unit),
+        (Some("shop"), &None)
+    );
+    assert_eq!(bundle.texts(), ["etcd"]);
+    assert_eq!(node.collect(&["--all-pods"]).texts().len(), 2);
+}
+
+#[test]
 fn with_its_database_gone_the_kubelets_links_name_the_containers() {
     let node = Node::running();
     node.put(

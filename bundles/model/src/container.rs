@@ -102,6 +102,12 @@ pub struct Container {
     pub grace_period: Option<u64>,
     /// Whether it runs although its runtime no longer lists it.
     pub forgotten: bool,
+    /// For one of Docker's that is in no pod: whether it is on the host's network.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_network: Option<bool>,
+    /// The ports of the host that Docker publishes for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub host_ports: Vec<Port>,
 }
 
 /// What manages a container.

@@ -1,6 +1,8 @@
 //! Docker's containers, from its files. Its socket is left alone: connecting can start the daemon.
 
-use inquest_model::{Engine, Extent, Pid};
+use std::collections::{BTreeMap, BTreeSet};
+
+use inquest_model::{Engine, Extent, Pid, Port};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
@@ -26,6 +28,20 @@ struct Stored {
     args: Option<Vec<String>>,
     state: State,
     config: Config,
+    network_settings: Option<Network>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Network {
+    /// By the container's own port, such as `80/tcp`.
+    ports: Option<BTreeMap<String, Option<Vec<Binding>>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Binding {
+    host_port: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -112,6 +128,13 @@ fn add(inventory: &mut Inventory, id: &str, stored: Stored, is_on_host: impl Fn(
     let command = [stored.path]
         .into_iter()
         .chain(stored.args.into_iter().flatten());
+    let published = stored.network_settings.and_then(|it| it.ports);
+    let bindings = published.unwrap_or_default().into_values().flatten();
+    let ports = bindings
+        .flatten()
+        .filter_map(|it| it.host_port.parse().ok());
+    container.host_ports = BTreeSet::from_iter(ports.map(Port)).into_iter().collect();
+    container.host_network = sandbox.is_none().then(is_on_host);
     container.engine = Engine::Docker;
     container.image = stored.config.image;
     container.command = process_table::shorten(command);

@@ -59,15 +59,16 @@ fn plan(node: &Node, options: &Options) -> Result<Vec<String>> {
     let pods = pods.filter(|it| rank(&pod_of(&it.name), None, options).is_some());
     let mut reads: Vec<String> = pods.map(|it| folder.path_of(&it.name)).collect();
     reads.push("and those of pods on the host network or a host port, and of podman".into());
+    reads.push("and those of Docker's containers on the host network".into());
     Ok(reads)
 }
 
 fn read(context: &Context) -> Result<()> {
-    let mut attempts = of_podman(context);
+    let docker = docker::containers_folder(&context.node.root);
+    let mut attempts = outside_pods(context, &docker);
     let listed = of_pods(context).map(|of_pods| attempts.extend(of_pods));
     attempts.sort_by_key(|attempt| attempt.size > LARGE);
     let window = Window::of(context);
-    let docker = docker::containers_folder(&context.node.root);
     for Attempt { origin, paths, .. } in attempts {
         context.deadline.check()?;
         // All are opened before any is read, so that a rotation cannot make us miss one.
@@ -111,24 +112,33 @@ fn open(context: &Context, path: &str, docker: &str) -> Result<File> {
     folder.file(&name)
 }
 
-fn of_podman(context: &Context) -> Vec<Attempt> {
-    let root = &context.node.root;
-    let storage = Storage::find(root);
-    let containers = context
-        .state
-        .containers
-        .iter()
-        .filter(|it| it.engine == Engine::Podman);
-    let attempts = containers.map(|container| Attempt {
-        origin: ContainerLog {
-            name: container.name.clone(),
-            id: Some(container.id.clone()),
-            ..ContainerLog::default()
-        },
-        paths: vec![storage.data(&container.id.0, "ctr.log")],
-        size: 0,
-    });
-    attempts.collect()
+/// podman's containers, and those of Docker's that are on the host's network, as RKE1 runs the
+/// kubelet and the control plane.
+fn outside_pods(context: &Context, docker: &str) -> Vec<Attempt> {
+    let storage = Storage::find(&context.node.root);
+    let attempt = |container: &Container| {
+        let id = &container.id.0;
+        let is_wanted = |is_on_host| is_on_host || context.options.all_pods;
+        let paths = match container.engine {
+            Engine::Podman => vec![storage.data(id, "ctr.log")],
+            Engine::Docker if container.host_network.is_some_and(is_wanted) => {
+                let path = format!("{docker}/{id}/{id}-json.log");
+                vec![format!("{path}.1"), path]
+            }
+            _ => return None,
+        };
+        Some(Attempt {
+            origin: ContainerLog {
+                name: container.name.clone(),
+                id: Some(container.id.clone()),
+                ..ContainerLog::default()
+            },
+            paths,
+            size: 0,
+        })
+    };
+    let containers = context.state.containers.iter();
+    containers.filter_map(|it| attempt(it)).collect()
 }
 
 fn of_pods(context: &Context) -> Result<Vec<Attempt>> {

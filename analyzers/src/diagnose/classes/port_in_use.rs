@@ -1,5 +1,6 @@
 //! `port-in-use`: joins a port that a component could not bind to whoever holds it now.
 
+use inquest_model::components::{Role, built_in};
 use inquest_model::{Cited, Engine, Port, Process, Snapshot, Socket};
 
 use super::Suspicion;
@@ -85,8 +86,10 @@ fn name_holder(found: &mut Suspicion, node: &Snapshot, socket: &Cited<Socket>, o
     let mut containers = node.containers.iter();
     let container =
         containers.find(|it| it.engine != Engine::Cri && owner.container.as_ref() == Some(&it.id));
-    if let Some(container) = container.filter(|it| it.engine == Engine::Podman) {
-        found.facts.set("holder_engine", "podman");
+    if let Some(container) = container {
+        let is_podmans = container.engine == Engine::Podman;
+        let engine = if is_podmans { "podman" } else { "docker" };
+        found.facts.set("holder_engine", engine);
         found.facts.set("holder_container", &container.name);
     }
     let of_container = container.map(|it| format!(" of container `{}`", it.name));
@@ -102,11 +105,16 @@ fn name_holder(found: &mut Suspicion, node: &Snapshot, socket: &Cited<Socket>, o
     found.cite_state(node, socket, summary);
 }
 
+/// The service that could be stopped to free the port. A runtime holds ports for its containers, and
+/// stopping it would end them all.
 fn service_of(process: &Process) -> Option<&str> {
-    process
-        .unit
-        .as_deref()
-        .filter(|it| it.ends_with(".service"))
+    let is_runtime = |unit| {
+        built_in()
+            .of_unit(unit)
+            .is_some_and(|it| it.role == Role::Runtime)
+    };
+    let unit = process.unit.as_deref();
+    unit.filter(|unit| unit.ends_with(".service") && !is_runtime(unit))
 }
 
 /// The default ports of the API, etcd, the kubelet and its peers, DNS, ingress and the pod network.
