@@ -6,7 +6,7 @@ use std::fs;
 use std::process::{Command, Output};
 
 const README: &str = include_str!("../README.md");
-const EXAMPLE: &str = "examples/held-port.tar.zst";
+const EXAMPLE: &str = "examples/typo.tar.zst";
 
 /// What stands in for the reader's machine. `collect` reads a made-up node, and never this one.
 const STAND_INS: &str = r#"
