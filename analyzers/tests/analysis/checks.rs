@@ -232,3 +232,46 @@ fn a_kill_at_its_own_limit_is_told_from_a_node_that_ran_out() {
         "{all}"
     );
 }
+
+#[test]
+fn a_node_that_ran_out_is_one_failure_and_names_who_has_the_memory() {
+    let unit = |name| json!({"name": name, "active": "failed", "sub": "failed", "enabled": true});
+    let mut node = crate::made_up::node(inquest_model::ProbeOutcome::Answered);
+    node.units = whole(json!([unit("kubelet.service"), unit("keepalived.service")]));
+    node.host.memory = serde_json::from_value(json!({
+        "total": 1000 << 20, "available": 0, "swap_total": 0, "swap_free": 0,
+    }))
+    .unwrap();
+    let leak =
+        |pid| json!({"pid": pid, "name": "java", "unit": "shop.service", "memory": 400 << 20});
+    node.processes = whole(json!([leak(8), leak(9)]));
+    let log = [
+        (
+            60,
+            "kernel",
+            "Out of memory: Killed process 5 (kubelet) total-vm:1kB",
+        ),
+        (
+            60,
+            "systemd",
+            "kubelet.service: A process of this unit has been killed by the OOM killer.",
+        ),
+        (
+            30,
+            "kernel",
+            "Out of memory: Killed process 6 (keepalived) total-vm:1kB",
+        ),
+        (
+            30,
+            "systemd",
+            "keepalived.service: A process of this unit has been killed by the OOM killer.",
+        ),
+    ];
+    let report = judge(vec![node], &[("node-a", &log)]);
+    let summary = report.summary;
+    assert!(
+        summary.ends_with("`shop.service` now holds 800 of its 1000 MiB."),
+        "{summary}"
+    );
+    assert_eq!(report.findings, []);
+}

@@ -1,7 +1,9 @@
 //! The general path: each component's state, the deepest of them, and its deciding line. No rule
 //! knows any error in here.
 
-use inquest_analyzers::report::{ComponentState, Confidence, Function, Health, Report, Status};
+use inquest_analyzers::report::{
+    Bearing, ComponentState, Confidence, Function, Health, Report, Status,
+};
 use inquest_analyzers::{RuleText, Rules};
 use inquest_model::{Cited, ClockStep, ProbeOutcome, Snapshot};
 use serde_json::{Value, json};
@@ -395,4 +397,60 @@ fn a_last_line_that_only_counts_the_tries_gives_way_to_their_reason() {
     let log = log.map(|(seconds, text)| (seconds, "kubelet", text));
     let report = report(node(ProbeOutcome::Answered), &log);
     assert!(report.summary.contains("flux gate"), "{}", report.summary);
+}
+
+#[test]
+fn a_kill_at_its_own_limit_is_the_fault_of_that_component_and_of_none_below_it() {
+    let dead = container(
+        "kube-scheduler",
+        "kube-scheduler-node-a",
+        "kube-system",
+        "exited",
+    );
+    let refusal = r#"E0305 09:59:50.0 1 a.go:1] "Error syncing pod" err="the sprocket is bent" pod="kube-system/kube-scheduler-node-a""#;
+    let kill = "Memory cgroup out of memory: Killed process 70 (kube-scheduler) total-vm:9kB";
+    let log = [
+        (40, "kernel", kill),
+        (20, "kernel", kill),
+        (10, "kubelet", refusal),
+    ];
+    let alone = report(with_pod("kube-scheduler", json!([dead])), &log);
+    assert_eq!(named(&alone), ("out-of-memory", "kube-scheduler"));
+    assert_eq!(alone.findings, []);
+
+    let mut node = with_pod("kube-scheduler", json!([dead]));
+    node.units.items = whole(json!([failed("kubelet")])).items;
+    assert_eq!(named(&report(node, &log)).1, "kubelet");
+}
+
+#[test]
+fn a_kubelet_that_finds_its_certificate_expired_under_a_stepped_clock_tells_of_the_clock() {
+    const DAY: i64 = 86_400;
+    let mut node = with_units(json!([failed("kubelet")]));
+    node.certificates = whole(json!([
+        {"path": "/etc/kubernetes/kubelet.conf", "not_before": ago(401 * DAY), "not_after": ago(36 * DAY)},
+    ]));
+    node.clock_steps = whole(json!([{"at": ago(100), "seconds": 400 * DAY}]));
+    let expired = "E0305 09:59:00.0 1 a.go:1] part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired: 2024-01-29 10:00:00 +0000 UTC";
+    let report = report(node, &[(60, "kubelet", expired), (60, "kubelet", JAMMED)]);
+    assert_eq!(named(&report), ("clock-skew", "kubelet"));
+    assert_eq!(
+        report.verdict.unwrap().changes[0].bearing,
+        Some(Bearing::Cause)
+    );
+}
+
+#[test]
+fn two_elections_that_were_won_at_once_are_no_lost_quorum() {
+    let (called, won) = (
+        "8e9e became candidate at term 2",
+        "8e9e became leader at term 2",
+    );
+    let log = [
+        (500, "etcd", called),
+        (499, "etcd", won),
+        (90, "etcd", called),
+        (89, "etcd", won),
+    ];
+    assert_eq!(report(node(ProbeOutcome::Answered), &log).history, []);
 }

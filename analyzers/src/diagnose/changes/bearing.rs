@@ -11,7 +11,7 @@ use crate::diagnose::components::Status;
 use crate::diagnose::episodes::Mark;
 use crate::diagnose::incident::Incident;
 use crate::diagnose::settings::{self, Setting};
-use crate::report::{Bearing, ChangeKind, CheckKind, ComponentState};
+use crate::report::{Bearing, ChangeKind, CheckKind, Citation, ComponentState};
 
 /// A failure is dated by its first line, and a package by the second.
 const SLACK: f64 = 5.0;
@@ -24,6 +24,8 @@ pub(crate) struct Failure<'a> {
     pub root: Option<&'a Status>,
     /// The lines that decide it and could name a cause.
     pub lines: Vec<String>,
+    /// What the verdict cites.
+    pub evidence: &'a [Citation],
     /// The failed checks that explain it.
     pub checks: Vec<&'a Failed>,
 }
@@ -226,6 +228,10 @@ impl Failure<'_> {
                             .chain(&change.after)
                             .all(|it| self.says(it) || self.says(&format!("system:node:{it}")))
             }
+            (ChangeKind::Clock, _) => change.evidence.iter().any(|step| {
+                let mut cited = self.evidence.iter();
+                cited.any(|it| *it.file == *step.mark.file && it.line == step.mark.line)
+            }),
             _ => false,
         }
     }
@@ -236,6 +242,8 @@ impl Failure<'_> {
         let is_compound = bare.contains(['-', '_']) || bare.chars().skip(1).any(char::is_uppercase);
         name.starts_with("--") && self.says(name)
             || is_compound && (self.says(bare) || self.says(&format!("-{bare}")))
+            // systemd calls `WatchdogSec` its watchdog.
+            || name.strip_suffix("Sec").is_some_and(|it| self.says(it))
             || fields_of(name).any(|field| self.says(&field))
     }
 

@@ -96,19 +96,21 @@ pub(crate) fn settle(episodes: &mut [Episode], ends: &[Ends]) {
         if episode.kind.role != Role::Trouble {
             continue;
         }
-        let recoveries: Vec<Mark> = (episode.kind.ends_with.iter())
+        let enders = (episode.kind.ends_with.iter())
             .filter_map(|kind| by_kind.get(&(episode.node.clone(), kind.clone())))
             .flatten()
             .map(|&other| &episodes[other])
-            .filter(|recovery| applies(recovery, episode))
-            .map(|recovery| recovery.last().clone())
-            .collect();
+            .filter(|recovery| applies(recovery, episode));
+        let recoveries = Vec::from_iter(enders.clone().map(|recovery| recovery.last().clone()));
+        // Two elections that were each won at once are not one that lasted until the second.
+        let former = enders.flat_map(|recovery| &recovery.earlier);
+        let former = Vec::from_iter(former.map(|run| run.last.clone()));
 
         let episode = &mut episodes[index];
         if !episode.last().in_snapshot() {
             episode.earlier.push(episode.stretch.clone().into_run());
             let between = |before: &Mark, after: &Mark| {
-                let mut breaks = recoveries.iter().chain(&ends.boot);
+                let mut breaks = recoveries.iter().chain(&former).chain(&ends.boot);
                 breaks.any(|mark| mark.is_after(before) && after.is_after(mark))
             };
             if let Some(stretch) = Stretch::take(&mut episode.earlier, between) {

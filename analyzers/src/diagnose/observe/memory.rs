@@ -1,5 +1,7 @@
 //! Whether a program was killed at its own memory limit, and which, or because the node ran out.
 
+use std::collections::BTreeMap;
+
 use inquest_model::Evidence;
 
 use crate::diagnose::episodes::Episode;
@@ -29,9 +31,9 @@ pub(crate) fn explain_kills(episodes: &mut [Episode], evidence: &Evidence) {
                 .map(|&at| &episodes[at])
                 .filter(move |it| it.is(kind) && it.node == kill.node);
             all.filter(|it| {
-                it.last()
-                    .seconds_until(moment)
-                    .is_none_or(|it| it.abs() < ONE_KILL)
+                let (first, last) = (it.first(), it.last());
+                moment.seconds_until(first).is_none_or(|it| it < ONE_KILL)
+                    && last.seconds_until(moment).is_none_or(|it| it < ONE_KILL)
             })
         };
         // The kernel cuts a name to 15 letters.
@@ -46,7 +48,8 @@ pub(crate) fn explain_kills(episodes: &mut [Episode], evidence: &Evidence) {
         let limit = in_manifest.map(|it| it.1.to_owned()).or(printed);
         let (scope, reason) = match &limit {
             _ if !is_own && beside("node-out-of-memory").next().is_some() => {
-                ("node", "The whole node had run out.".into())
+                let holder = holder_of_most(evidence, &kill.node).unwrap_or_default();
+                ("node", format!("The whole node had run out.{holder}"))
             }
             Some(limit) => ("own", format!("It reached its own limit of {limit}.")),
             None if is_own => ("own", "It reached its own limit.".into()),
@@ -59,6 +62,21 @@ pub(crate) fn explain_kills(episodes: &mut [Episode], evidence: &Evidence) {
             .with_some("limit", limit)
             .with_some("configuration", in_manifest.map(|it| it.0));
     }
+}
+
+/// A sentence on the unit or container that has over half of the node's memory, if one has.
+fn holder_of_most(evidence: &Evidence, node: &str) -> Option<String> {
+    let snapshot = evidence.nodes.iter().find(|it| it.node == node)?;
+    let mut held = BTreeMap::<&str, u64>::new();
+    for process in &snapshot.processes {
+        let holder = process.container_name.as_ref().or(process.unit.as_ref());
+        let sum = held.entry(holder.unwrap_or(&process.name)).or_default();
+        *sum = sum.saturating_add(process.memory.unwrap_or(0));
+    }
+    let (holder, bytes) = held.into_iter().max_by_key(|it| it.1)?;
+    let total = snapshot.host.memory.as_ref()?.total;
+    let (held, all) = (bytes >> 20, total >> 20);
+    (bytes > total / 2).then(|| format!(" `{holder}` now holds {held} of its {all} MiB."))
 }
 
 /// The manifest of a pod that has only this container, and the limit in it.

@@ -13,6 +13,7 @@ use crate::diagnose::episodes::node_name;
 use crate::diagnose::incident::{Incident, may_be_same};
 use crate::diagnose::rules::Class;
 use crate::report::{Citation, ComponentState, Confidence, Finding, Link, Rival};
+use crate::wording::templates::message;
 use crate::wording::{quote, words};
 
 /// A class that began this many seconds before the cause is no link of its chain.
@@ -51,11 +52,17 @@ pub(super) fn finding(
         facts.set("component", root.label());
         // A class that only says that a component is gone shows first what it died of.
         let is_new = |line: &Citation| {
-            !evidence
-                .iter()
-                .any(|it| (&it.file, it.line) == (&line.file, line.line) || it.text == line.text)
+            !evidence.iter().any(|it| {
+                (&it.file, it.line) == (&line.file, line.line)
+                    || message(&it.text) == message(&line.text)
+            })
         };
-        let own = naming::evidence(root).into_iter().take(1).find(is_new);
+        let mut lines = naming::evidence(root);
+        lines.sort_by_key(|line| {
+            let kinds = incident.rules.kinds_in(&line.text);
+            !naming::overruled(incident.rules, found).any(|it| kinds.contains(&it))
+        });
+        let own = lines.into_iter().take(1).find(is_new);
         // systemd's exit code says more than that the unit failed.
         let shown = root.shown.0.cite(Some(root.shown.1.clone()), 1);
         let is_shown = |it: &&mut Citation| (&it.file, it.line) == (&shown.file, shown.line);

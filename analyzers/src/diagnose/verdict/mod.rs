@@ -188,6 +188,7 @@ impl Incident<'_> {
             since: since.unwrap_or(&cause.found.since),
             root: grounds.root,
             lines: grounds.lines.clone(),
+            evidence: &verdict.evidence,
             checks: grounds.explaining.clone(),
         };
         let changes = changes::judge(self, &failure, all);

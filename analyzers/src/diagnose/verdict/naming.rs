@@ -10,6 +10,7 @@ use crate::diagnose::episodes::State;
 use crate::diagnose::facts::Facts;
 use crate::diagnose::health::Vitals;
 use crate::diagnose::incident::{Incident, may_be_same};
+use crate::diagnose::rules::Rules;
 use crate::diagnose::rules::format::Harm;
 use crate::diagnose::signals::{Level, Peer, Writer};
 use crate::report::{Citation, ComponentState, Confidence, Function};
@@ -44,6 +45,14 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
         return false;
     }
     let rules = incident.rules;
+    // The kernel names the process that it kills or denies. Its own limit harms nothing below it.
+    let victim = found.facts.get("process");
+    let victim = victim.filter(|_| found.writer == Writer::Kernel && found.direct);
+    match victim.and_then(|it| rules.components.of_program(it)) {
+        Some(it) if it.id == root.component.id && root.is_down() => return true,
+        Some(it) if it.role > role && found.facts.get("scope") == Some("own") => return false,
+        _ => {}
+    }
     let quoted = found
         .evidence
         .iter()
@@ -51,7 +60,8 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
     let kinds = Vec::from_iter(
         quoted
             .filter(|kind| candidate.class.is_raised_by(kind))
-            .chain(found.facts.get("kind")),
+            .chain(found.facts.get("kind"))
+            .chain(overruled(rules, found)),
     );
     let is_cited = |line: &Line| {
         let is_same = |it: &Citation| {
@@ -139,6 +149,19 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
             && !incident.is_live(&root.node)
             && telling.is_some_and(|it| it.said.level < Level::Fatal)
             && !is_effect(candidate, root)
+}
+
+/// The kinds whose usual reading this evidence rules out, and which are therefore its own. Under a
+/// clock that is years ahead, "certificate has expired" tells of the clock.
+pub(super) fn overruled<'r>(
+    rules: &'r Rules,
+    found: &'r Suspicion,
+) -> impl Iterator<Item = &'r str> {
+    let is_found = |kind: &toml::Spanned<String>| found.facts.get("kind") == Some(kind.get_ref());
+    let triggers = rules.classes.values().flat_map(|class| &class.triggers);
+    triggers
+        .filter(move |trigger| trigger.rule.unless.iter().any(is_found))
+        .map(|trigger| trigger.rule.kind.get_ref().as_str())
 }
 
 /// On a node that was looked at, an image that is not in a component's lines is some workload's.

@@ -125,7 +125,9 @@ pub(super) fn by_fault<'c, 'a, 's>(
                 && cause.down.iter().any(is_its)
         };
         let is_explained = |cause: &Candidate<'_>| {
-            cause.class.page.cluster_wide && names(cause) || is_cut_off(cause)
+            let fells_many =
+                cause.class.page.cluster_wide || cause.found.facts.get("scope") == Some("node");
+            fells_many && names(cause) || is_cut_off(cause)
         };
         if causes.iter().any(|(it, _)| is_explained(it.root)) {
             continue;

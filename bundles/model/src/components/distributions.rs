@@ -10,6 +10,7 @@ use super::Role;
 /// The programs that the collector looks for. One that a bundle's list lacks is not on the node,
 /// so a name that is added here would seem absent from every older bundle.
 pub const TOOLS: &[&str] = &[
+    "audit2why",
     "ausearch",
     "chronyc",
     "crictl",
@@ -22,6 +23,7 @@ pub const TOOLS: &[&str] = &[
     "firewall-cmd",
     "getent",
     "hostnamectl",
+    "iostat",
     "ip",
     "iptables",
     "journalctl",
@@ -44,6 +46,7 @@ pub const TOOLS: &[&str] = &[
     "rpm-ostree",
     "ss",
     "systemctl",
+    "tcpdump",
     "timedatectl",
     "ufw",
 ];

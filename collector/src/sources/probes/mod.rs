@@ -35,8 +35,9 @@ pub(super) const SOURCE: Source = Source {
 const TIME_TO_RESOLVE: Duration = Duration::from_millis(1500);
 /// Long enough for a lost first packet to be sent again.
 const TIME_TO_CONNECT: Duration = Duration::from_millis(1500);
-/// `/readyz` itself waits two seconds for etcd.
-const TIME_TO_ANSWER: Duration = Duration::from_millis(2500);
+/// `/readyz` itself waits two seconds for etcd, and on a node that is short of CPU the handshake
+/// takes seconds more. With less time, an API that was only slow would be called hung.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(8);
 
 fn read(context: &Context) -> Result<()> {
     let targets = targets(&context.node, &context.options)?;

@@ -85,8 +85,12 @@ impl Pod<'_> {
         }
         lines.add_nameless(self.node);
         status.lines = lines.best();
-        // A kill is undone within seconds, unless something keeps the next attempt from starting.
         let finish = self.node.moment(ended.finished);
+        // One that was killed had no last words, and an error of minutes before is not the reason.
+        let age = |line: &Line| line.said.last.seconds_until(finish.as_ref()?);
+        let is_old = |line: &Line| age(line).is_some_and(|it| it > LONG_LIVED);
+        status.lines.retain(|it| !(is_killed && is_old(it)));
+        // A kill is undone within seconds, unless something keeps the next attempt from starting.
         let is_later = |line: &Line| {
             finish
                 .as_ref()

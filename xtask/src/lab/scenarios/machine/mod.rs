@@ -19,8 +19,8 @@ pub const SCENARIOS: &[Scenario] = &[
         name: "oom-node",
         about: "A service that the kernel may not kill takes the node's memory, so the kubelet and the API server are killed.",
         fault: fault(
-            &["kubelet", "kube-apiserver"],
-            &["Out of memory: Killed process"],
+            &["kubelet", "kube-apiserver", "vip"],
+            &["Out of memory: Killed process", "killed by the OOM killer"],
         ),
         run: memory::node,
     },
@@ -84,7 +84,7 @@ pub const SCENARIOS: &[Scenario] = &[
     Scenario {
         name: "selinux",
         about: "etcd's data has the label of a user's home, and SELinux is enforcing.",
-        fault: fault(&["etcd"], &["avc:  denied"]),
+        fault: fault(&["etcd"], &["avc:  denied", "snap: permission denied"]),
         run: kernel::selinux,
     },
 ];
