@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Role;
 
 /// The programs that the collector looks for. One that a bundle's list lacks is not on the node,
-/// so a name that is added here would seem absent from every older bundle.
+/// so a name that is added here seems absent from every older bundle, whose steps then do without it.
 pub const TOOLS: &[&str] = &[
     "audit2why",
     "ausearch",
