@@ -1,8 +1,11 @@
 //! The kinds of node, and the runtimes. A scenario is written once, for all of them.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
+
+use super::host;
 
 /// Which nodes to make.
 #[derive(Clone, Default, clap::Args)]
@@ -62,6 +65,27 @@ impl Choice {
             (Kind::Machine, Runtime::Containerd) => &["root", "machine"],
             (Kind::Machine, Runtime::Crio) => &["root", "machine", "crio"],
         }
+    }
+}
+
+impl Kind {
+    /// Of the node in a folder. Only a machine has a link to its Debian there.
+    pub fn of(dir: &Path) -> Kind {
+        match dir.join("base").is_symlink() {
+            true => Kind::Machine,
+            false => Kind::Namespaces,
+        }
+    }
+
+    /// A verb of its shell script, for the node or the disk in a folder.
+    pub fn plumbing(self, verb: &str, dir: &Path) -> Command {
+        let script = match self {
+            Kind::Namespaces => "namespaces.sh",
+            Kind::Machine => "machine.sh",
+        };
+        let mut command = Command::new("bash");
+        command.arg(host::asset(script)).arg(verb).arg(dir);
+        command
     }
 }
 

@@ -8,13 +8,14 @@ use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::host;
 use super::install::Lab;
+use super::kind::Kind;
 use super::node::Node;
 use super::process::Process;
 
@@ -25,20 +26,10 @@ const SNAPSHOT: &str = "running";
 /// In a cluster's folder: by how many seconds its machines' clocks are behind the host's.
 const LAG: &str = "../lag";
 
-pub fn plumbing(verb: &str, dir: &Path) -> Command {
-    let mut command = Command::new("bash");
-    command.arg(host::asset("machine.sh")).arg(verb).arg(dir);
-    command
-}
-
-pub fn is_in(dir: &Path) -> bool {
-    dir.join("base").is_symlink()
-}
-
 pub fn write_bare_disk(lab: &Lab, disk: &Path) -> Result<()> {
     fs::create_dir_all(disk)?;
     symlink(&lab.base, disk.join("base"))?;
-    host::output_of(plumbing("root", disk).arg(lab.layer())).map(drop)
+    host::output_of(Kind::Machine.plumbing("root", disk).arg(lab.layer())).map(drop)
 }
 
 /// Gives a node a disk that keeps its own writes, and reads all else from `disk`.
@@ -54,7 +45,13 @@ pub fn copy_disk(lab: &Lab, disk: &Path, node: &Path) -> Result<()> {
     } else {
         (DISK, "qcow2")
     };
-    host::output_of(plumbing("disk", node).arg(disk.join(file)).arg(format)).map(drop)
+    host::output_of(
+        Kind::Machine
+            .plumbing("disk", node)
+            .arg(disk.join(file))
+            .arg(format),
+    )
+    .map(drop)
 }
 
 /// Takes over the disk of a machine that is off.
@@ -83,7 +80,7 @@ pub fn boot(node: &Node) -> Result<()> {
     let lag = fs::read_to_string(dir.join(LAG)).map_or(Ok(0), |lag| lag.parse())?;
     let now = Timestamp::now() - SignedDuration::from_secs(lag);
     let clock = format!("base={},clock=vm", now.strftime("%FT%T"));
-    let mut qemu = plumbing("boot", dir);
+    let mut qemu = Kind::Machine.plumbing("boot", dir);
     qemu.args([number, "-rtc", &clock]);
     let resumes = dir.join(SNAPSHOT).exists();
     if resumes {

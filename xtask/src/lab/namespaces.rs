@@ -9,15 +9,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::install::Lab;
+use super::kind::Kind;
 use super::node::Node;
 use super::process::Process;
 use super::{cgroups, host};
-
-pub fn plumbing(verb: &str, dir: &Path) -> Command {
-    let mut command = Command::new("bash");
-    command.arg(host::asset("namespaces.sh")).arg(verb).arg(dir);
-    command
-}
 
 /// Makes the disk that the others come from: nothing but what Debian has in `/var`.
 pub fn write_bare_disk(lab: &Lab, disk: &Path) -> Result<()> {
@@ -64,7 +59,7 @@ pub fn boot(node: &Node) -> Result<()> {
     let log = dir.join("boot.log");
     let mut boot = Command::new("setsid")
         .arg("bash")
-        .args(plumbing("boot", dir).get_args())
+        .args(Kind::Namespaces.plumbing("boot", dir).get_args())
         .arg(fs::read_to_string(dir.join("layers"))?)
         .args([&node.address, &switch.pid.to_string()])
         .stdin(Stdio::null())

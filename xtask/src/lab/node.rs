@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use super::kind::Kind;
 use super::process::Process;
 use super::{cgroups, cluster, host, machine, namespaces};
 
@@ -43,10 +44,9 @@ impl Node {
     }
 
     pub fn power_on(&self) -> Result<()> {
-        if machine::is_in(&self.dir) {
-            machine::boot(self)?;
-        } else {
-            namespaces::boot(self)?;
+        match Kind::of(&self.dir) {
+            Kind::Namespaces => namespaces::boot(self)?,
+            Kind::Machine => machine::boot(self)?,
         }
         self.wait("[[ $(timeout 5 systemctl is-system-running --wait) =~ running|degraded ]]")
     }
@@ -63,11 +63,7 @@ impl Node {
     /// A command that runs its further arguments in the node, as root.
     pub fn enter(&self) -> Result<Command> {
         ensure!(self.process().is_some(), "{} is off", self.name);
-        Ok(if machine::is_in(&self.dir) {
-            machine::plumbing("enter", &self.dir)
-        } else {
-            namespaces::plumbing("enter", &self.dir)
-        })
+        Ok(Kind::of(&self.dir).plumbing("enter", &self.dir))
     }
 
     /// A command that runs a bash script in the node, up to its first failure.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::image::BUSYBOX;
-use super::inquest::{Report, Trial};
+use super::inquest::{Expected, Report, Trial};
 use super::node::Node;
 
 impl Trial<'_> {
@@ -13,6 +13,13 @@ impl Trial<'_> {
         let command = command.with_context(|| format!("step {step} has no command"))?;
         self.say(&format!("on {}: {command}", node.name));
         node.run(command).map(drop)
+    }
+
+    /// Lets a fault go on, expects `class` on `node`, and takes the first step.
+    pub fn diagnose_and_mend(&self, class: &str, node: &Node) -> Result<()> {
+        self.linger(30)?;
+        let report = self.diagnose(&[node], Expected::Verdict(class, &node.name))?;
+        self.follow(&report, 0, node)
     }
 
     /// Waits until a new deployment has a ready pod, which takes every component of the node.

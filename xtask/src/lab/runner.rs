@@ -46,7 +46,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     if options.list {
-        for scenario in scenarios::all() {
+        for (_, scenario) in scenarios::all() {
             println!("{:<28}{}", scenario.name, scenario.about);
         }
         return Ok(());
@@ -74,16 +74,16 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn choose(options: &Options) -> Result<Vec<&'static Scenario>> {
-    let fits = |scenario: &Scenario| scenario.needs().are_met_by(&options.choice);
     if options.all {
-        return Ok(scenarios::all().filter(|scenario| fits(scenario)).collect());
+        let fitting = scenarios::all().filter(|(needs, _)| needs.are_met_by(&options.choice));
+        return Ok(fitting.map(|(_, scenario)| scenario).collect());
     }
     let find = |name: &String| {
-        let scenario = scenarios::all().find(|scenario| scenario.name == name);
-        let scenario = scenario.with_context(|| {
+        let scenario = scenarios::all().find(|(_, scenario)| scenario.name == name);
+        let (needs, scenario) = scenario.with_context(|| {
             format!("there is no scenario {name}: see `cargo xtask lab --list`")
         })?;
-        ensure!(fits(scenario), "{name} {}", scenario.needs());
+        ensure!(needs.are_met_by(&options.choice), "{name} {needs}");
         Ok(scenario)
     };
     options.names.iter().map(find).collect()

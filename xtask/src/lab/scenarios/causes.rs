@@ -4,8 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Scenario, fault};
-use crate::lab::inquest::{Expected, Trial};
-use crate::lab::node::Node;
+use crate::lab::inquest::Trial;
 
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
@@ -34,19 +33,13 @@ pub const SCENARIOS: &[Scenario] = &[
     },
 ];
 
-fn diagnose_and_mend(trial: &Trial, cp: &Node, class: &str) -> Result<()> {
-    trial.linger(30)?;
-    let report = trial.diagnose(&[cp], Expected::Verdict(class, &cp.name))?;
-    trial.follow(&report, 0, cp)?;
-    trial.await_recovery(cp)
-}
-
 fn shim(trial: &Trial) -> Result<()> {
     let cp = trial.control_plane()?;
     cp.run("chmod -x /usr/bin/containerd-shim-runc-v2")?;
     cp.ask_for_pod()?;
     cp.wait_for_journal("kubelet", "runc-v2: permission denied")?;
-    diagnose_and_mend(trial, &cp, "program-missing")
+    trial.diagnose_and_mend("program-missing", &cp)?;
+    trial.await_recovery(&cp)
 }
 
 fn binding(trial: &Trial) -> Result<()> {
@@ -54,7 +47,8 @@ fn binding(trial: &Trial) -> Result<()> {
     cp.run("kubectl delete clusterrolebinding system:kube-scheduler")?;
     cp.kill_container("kube-scheduler")?;
     cp.wait("grep -q 'is forbidden' /var/log/pods/*/kube-scheduler/1.log")?;
-    diagnose_and_mend(trial, &cp, "credentials-refused")
+    trial.diagnose_and_mend("credentials-refused", &cp)?;
+    trial.await_recovery(&cp)
 }
 
 fn webhook(trial: &Trial) -> Result<()> {
@@ -74,7 +68,8 @@ fn webhook(trial: &Trial) -> Result<()> {
     cp.put("/run/webhook.json", webhook.to_string())?;
     cp.run("kubectl create -f /run/webhook.json")?;
     cp.wait_for_journal("kubelet", "failed calling webhook")?;
-    diagnose_and_mend(trial, &cp, "webhook-blocking")
+    trial.diagnose_and_mend("webhook-blocking", &cp)?;
+    trial.await_recovery(&cp)
 }
 
 fn leaked(trial: &Trial) -> Result<()> {
@@ -87,5 +82,6 @@ fn leaked(trial: &Trial) -> Result<()> {
     )?;
     cp.ask_for_pod()?;
     cp.wait_for_journal("kubelet", "no IP addresses available")?;
-    diagnose_and_mend(trial, &cp, "pod-addresses-exhausted")
+    trial.diagnose_and_mend("pod-addresses-exhausted", &cp)?;
+    trial.await_recovery(&cp)
 }

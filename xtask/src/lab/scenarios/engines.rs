@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Scenario;
 use crate::lab::host;
 use crate::lab::image::BUSYBOX;
-use crate::lab::inquest::{Expected, Trial};
+use crate::lab::inquest::Trial;
 use crate::lab::node::Node;
 
 pub const CRIO: &[Scenario] = &[Scenario {
@@ -99,9 +99,7 @@ fn docker(trial: &Trial) -> Result<()> {
 fn holds_the_apis_port(trial: &Trial, cp: &Node) -> Result<()> {
     cp.start_kubelet()?;
     cp.wait_for_log("kube-apiserver", "address already in use")?;
-    trial.linger(20)?;
-    let report = trial.diagnose(&[cp], Expected::Verdict("port-in-use", &cp.name))?;
-    trial.follow(&report, 0, cp)?;
+    trial.diagnose_and_mend("port-in-use", cp)?;
     cp.wait("! docker ps | grep old-proxy")
 }
 

@@ -96,16 +96,9 @@ const FAMILIES: &[(Needs, &[Scenario])] = &[
     (Needs::Nothing, workloads::SCENARIOS),
 ];
 
-pub fn all() -> impl Iterator<Item = &'static Scenario> {
-    FAMILIES.iter().flat_map(|(_, family)| *family)
-}
-
-impl Scenario {
-    pub fn needs(&self) -> Needs {
-        let has_it = |family: &[Scenario]| family.iter().any(|other| other.name == self.name);
-        let family = FAMILIES.iter().find(|(_, family)| has_it(family));
-        family.map_or(Needs::Nothing, |(needs, _)| *needs)
-    }
+/// Each scenario, with what it needs.
+pub fn all() -> impl Iterator<Item = (Needs, &'static Scenario)> {
+    (FAMILIES.iter()).flat_map(|(needs, family)| family.iter().map(|it| (*needs, it)))
 }
 
 impl Needs {
@@ -141,7 +134,7 @@ mod tests {
     #[test]
     fn each_fault_has_a_kept_capture_that_bears_out_its_label() -> Result<()> {
         let captures = crate::product::workspace().join("tests/captures");
-        for scenario in all() {
+        for (_, scenario) in all() {
             let (name, Some(fault)) = (scenario.name, scenario.fault) else {
                 continue;
             };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::lab::inquest::{Expected, Trial};
+use crate::lab::inquest::Trial;
 use crate::lab::node::Node;
 
 /// Takes nearly all memory, and then more bit by bit. dd holds what it has read, since nothing takes it.
@@ -46,8 +46,6 @@ pub fn swap(trial: &Trial) -> Result<()> {
         echo '/swapfile none swap defaults 0 0' >> /etc/fstab; swapon -a",
         "running with swap on is not supported",
     )?;
-    trial.linger(20)?;
-    let report = trial.diagnose(&[&cp], Expected::Verdict("swap-enabled", &cp.name))?;
-    trial.follow(&report, 0, &cp)?;
+    trial.diagnose_and_mend("swap-enabled", &cp)?;
     trial.await_recovery(&cp)
 }
