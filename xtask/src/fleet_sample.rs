@@ -138,7 +138,8 @@ impl Bundle {
     /// The bundle of another cluster, `day` days later: its own name, network and version.
     pub fn variant(&self, number: usize, day: usize) -> Result<Vec<u8>> {
         // Each stand-in is as long as the original, so that the sizes in the index hold.
-        let name = format!("n{:02x}", number % 256);
+        let sixteens = char::from_digit((number / 16 % 36) as u32, 36).unwrap_or('0');
+        let name = format!("n{sixteens}{:x}", number % 16);
         let network = format!("10.{}.{}.", 100 + number / 100 % 100, 100 + number % 100);
         let version = format!("v1.{}.", 32 + (day + number % 10) * 3 / (DAYS + 15));
         let mut dates = std::collections::HashMap::new();

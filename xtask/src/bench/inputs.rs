@@ -71,6 +71,18 @@ impl Inputs {
         })
     }
 
+    /// A folder with so many variants of a capture's control plane, unpacked.
+    pub fn nodes(&self, capture: &Path, count: usize) -> Result<PathBuf> {
+        let bundle = fleet_sample::Bundle::read(&capture.join("input/cp1.tar.zst"))?;
+        self.kept(&format!("{}-x{count}", stem_of(capture)), |folder| {
+            (0..count).try_for_each(|number| {
+                let packed = bundle.variant(number, 0)?;
+                let mut tar = tar::Archive::new(zstd::Decoder::new(packed.as_slice())?);
+                Ok(tar.unpack(folder)?)
+            })
+        })
+    }
+
     /// Gives the input `name`, in the page cache. One that is half made never has that name.
     fn kept(&self, name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let path = self.folder.join(name);

@@ -36,7 +36,7 @@ pub struct Args {
     /// A real cluster's must-gather as a tar archive, or a folder of such archives
     #[arg(long, value_name = "PATH")]
     must_gather: Option<PathBuf>,
-    /// What `cargo xtask lab --out` wrote, to make a fleet from
+    /// What `cargo xtask lab --out` wrote, to make a fleet and many nodes from
     #[arg(long, value_name = "DIR")]
     captures: Option<PathBuf>,
     /// What rg looks for, one pattern a line [default: xtask/bench/patterns.txt]

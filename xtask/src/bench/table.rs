@@ -21,10 +21,30 @@ pub enum Memory {
     Resident(u64),
 }
 
+impl Memory {
+    fn of(self, cost: &Cost) -> u64 {
+        match self {
+            Memory::Own(_) => cost.own,
+            Memory::Resident(_) => cost.resident,
+        }
+    }
+
+    fn judged(self, peaks: &[u64]) -> String {
+        let (kind, most) = match self {
+            Memory::Own(most) => ("own", most),
+            Memory::Resident(most) => ("resident", most),
+        };
+        // No memory at all means that it could not be watched.
+        let fits = peaks.iter().all(|peak| (1..most).contains(peak));
+        verdict(&format!("{} {kind}", size(most)), fits)
+    }
+}
+
 #[derive(Default)]
 pub struct Table {
     comparisons: Vec<String>,
     growth: Vec<String>,
+    memory: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -73,12 +93,7 @@ impl Table {
 
     pub fn grow(&mut self, work: &str, once: &Cost, tenfold: &Cost, memory: Memory) {
         let growth = tenfold.wall.div_duration_f64(once.wall);
-        let (kind, most, before, after) = match memory {
-            Memory::Own(most) => ("own", most, once.own, tenfold.own),
-            Memory::Resident(most) => ("resident", most, once.resident, tenfold.resident),
-        };
-        // No memory at all means that it could not be watched.
-        let fits = after > 0 && before.max(after) < most;
+        let (before, after) = (memory.of(once), memory.of(tenfold));
         self.growth.push(row([
             work,
             &time(once.wall),
@@ -87,8 +102,14 @@ impl Table {
             &judged(Some(MOST_GROWTH), Some(growth), times),
             &size(before),
             &size(after),
-            &verdict(&format!("{} {kind}", size(most)), fits),
+            &memory.judged(&[before, after]),
         ]));
+    }
+
+    pub fn hold_memory(&mut self, work: &str, cost: &Cost, memory: Memory) {
+        let used = memory.of(cost);
+        let cells = [work, &time(cost.wall), &size(used), &memory.judged(&[used])];
+        self.memory.push(row(cells));
     }
 
     pub fn note(&mut self, text: String) {
@@ -101,7 +122,11 @@ impl fmt::Display for Table {
         let comparisons = "| Work | Ours | Beside | Theirs | Ratio | Must | Goal \
             | CPU, ours / theirs | Peak memory, ours / theirs |";
         let growth = "| Work | Time | At 10 times | Growth | Must | Memory | At 10 times | Must |";
-        for (head, rows) in [(comparisons, &self.comparisons), (growth, &self.growth)] {
+        for (head, rows) in [
+            (comparisons, &self.comparisons),
+            (growth, &self.growth),
+            ("| Work | Time | Memory | Must |", &self.memory),
+        ] {
             if !rows.is_empty() {
                 let rule = "|---".repeat(head.matches('|').count() - 1);
                 writeln!(f, "{head}\n{rule}|\n{}\n", rows.join("\n"))?;

@@ -13,7 +13,7 @@ use crate::bench::{Bench, checks, inputs};
 use crate::product;
 
 const CRASH_LOOP_CLASS: &str = "certificate-expired";
-const HEALTHY: &str = "no-failure-found";
+pub const HEALTHY: &str = "no-failure-found";
 
 pub fn bundle(bench: &mut Bench, story: Story) -> Result<()> {
     let (entries, runs) = (bench.args.entries, bench.args.runs);
@@ -31,11 +31,15 @@ pub fn bundle(bench: &mut Bench, story: Story) -> Result<()> {
     let search = bench.peer(&["zstd", "rg"], &search, runs)?;
     let unpack = Job::script(r#"zstd -dc "$1" > /dev/null"#).arg(&bundle);
     let unpack = bench.peer(&["zstd"], &unpack, runs)?;
-    for (peer, theirs, must, goal) in [
-        ("`zstd -dc | rg -c -f`", search, Some(1.0), None),
-        ("`zstd -dc`", unpack, None, Some(1.5)),
+    let (of_search, of_unpack) = match story {
+        Story::Busy => (at_most(0.7, 0.5), at_most(2.0, 1.5)),
+        Story::CrashLoop => (at_most(1.0, 0.5), Targets::default()),
+    };
+    for (peer, theirs, targets) in [
+        ("`zstd -dc | rg -c -f`", search, of_search),
+        ("`zstd -dc`", unpack, of_unpack),
     ] {
-        let (theirs, targets) = ((peer, theirs.as_ref()), Targets { must, goal });
+        let theirs = (peer, theirs.as_ref());
         bench.table.compare((&work, &ours), theirs, targets);
     }
 
@@ -63,12 +67,10 @@ fn must_gather(bench: &mut Bench, archive: &Path) -> Result<()> {
     let folder = bench.inputs.unpacked(archive, 1)?;
     let ours = timed(bench, &folder, HEALTHY, runs)?;
 
-    // The folder may lie under a `target` that git ignores.
-    let search = Job::new("rg").args(["--no-ignore", "-c", "-f"]);
-    let theirs = bench.peer(&["rg"], &search.arg(patterns(bench)).arg(&folder), runs)?;
+    let theirs = search_of(bench, &folder)?;
     let theirs = ("`rg -c -f`", theirs.as_ref());
     let table = &mut bench.table;
-    table.compare((&work, &ours), theirs, at_most(2.0, 1.0));
+    table.compare((&work, &ours), theirs, at_most(1.2, 1.0));
 
     if !bench.args.no_growth {
         let tenfold = timed(bench, &bench.inputs.unpacked(archive, 10)?, HEALTHY, runs)?;
@@ -87,11 +89,18 @@ pub fn paste(bench: &mut Bench) -> Result<()> {
     bench.check_same_report(&paste)
 }
 
-fn timed(bench: &Bench, input: &Path, expected: &str, runs: u32) -> Result<Cost> {
+pub fn timed(bench: &Bench, input: &Path, expected: &str, runs: u32) -> Result<Cost> {
     let job = bench.inquest().arg("analyze").arg(input);
     let cost = job.answering_with_1().best_of(runs)?;
     checks::report_begins(&cost, expected)?;
     Ok(cost)
+}
+
+pub fn search_of(bench: &Bench, folder: &Path) -> Result<Option<Cost>> {
+    // The folder may lie under a `target` that git ignores.
+    let search = Job::new("rg").args(["--no-ignore", "-c", "-f"]);
+    let search = search.arg(patterns(bench)).arg(folder);
+    bench.peer(&["rg"], &search, bench.args.runs)
 }
 
 fn patterns(bench: &Bench) -> PathBuf {

@@ -24,7 +24,7 @@ pub fn journal(bench: &mut Bench, story: Story) -> Result<()> {
     let theirs = bench.peer(&["journalctl", "zstd"], &peer, 1)?;
     let name = "`journalctl -o short-iso-precise | zstd -3`";
     let table = &mut bench.table;
-    table.compare((&work, &ours), (name, theirs.as_ref()), faster(5.0, 10.0));
+    table.compare((&work, &ours), (name, theirs.as_ref()), faster(10.0, 15.0));
     if theirs.is_some() {
         let (ours, theirs) = (bundle.metadata()?.len(), text.metadata()?.len());
         table.compare_sizes("its bundle's size", ours, theirs, MOST_SIZE);

@@ -4,6 +4,7 @@ mod analyze;
 mod collect;
 mod fleet;
 mod lab;
+mod nodes;
 mod timeline;
 
 use std::fmt;
@@ -37,6 +38,8 @@ pub enum Row {
     Paste,
     /// `analyze` of a real cluster's logs
     MustGather,
+    /// `analyze` and `share` of one incident of many nodes
+    Nodes,
     /// `fleet` of many bundles
     Fleet,
     /// `collect` on a node of the lab
@@ -47,6 +50,7 @@ impl Row {
     pub(super) fn measure(self, bench: &mut Bench) -> Result<()> {
         match self {
             Row::MustGather => analyze::must_gathers(bench),
+            Row::Nodes => nodes::many(bench),
             Row::Fleet => fleet::fleet(bench),
             Row::Lab => lab::node(bench),
             _ if !job::is_installed(JOURNAL_REMOTE) => {

@@ -22,7 +22,7 @@ pub fn all(bench: &mut Bench) -> Result<()> {
     }
     let theirs = ("`lnav -n` of its plain text", theirs.as_ref());
     let table = &mut bench.table;
-    table.compare((WORK, &ours), theirs, faster(5.0, 10.0));
+    table.compare((WORK, &ours), theirs, faster(7.0, 10.0));
 
     if !bench.args.no_growth {
         let tenfold = timed(bench, entries * 10, bench.args.runs)?;
