@@ -1,5 +1,6 @@
 //! `inquest analyze`.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -115,7 +116,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             (report, text)
         }
         format => {
-            let report = examine(&rules, &inputs, &options, args.at)?.report(baseline.as_ref());
+            // Freeing hundreds of snapshots piece by piece would only delay the exit.
+            let diagnosis = ManuallyDrop::new(examine(&rules, &inputs, &options, args.at)?);
+            let report = diagnosis.report(baseline.as_ref());
             let text = match format {
                 Format::Json => serde_json::to_string_pretty(&report)? + "\n",
                 Format::Markdown => render::markdown(&report),

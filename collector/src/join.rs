@@ -1,6 +1,7 @@
 //! Joins what the sources found apart: socket to process to container to sandbox to pod.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use inquest_model::{ContainerId, ContainerState, Engine, Pid, PodRef, Process, Snapshot};
 
@@ -90,7 +91,7 @@ fn name_owners(snapshot: &mut Snapshot) {
         .sockets
         .items
         .iter_mut()
-        .filter_map(|it| it.owner.as_mut())
+        .filter_map(|it| it.owner.as_mut().map(Arc::make_mut))
     {
         if let Some(&process) = processes.get(&owner.pid) {
             *owner = process.clone();
@@ -113,6 +114,7 @@ fn place_published_ports(snapshot: &mut Snapshot) {
             && let Some(owner) = &mut socket.owner
             && matches!(&*owner.name, "docker-proxy" | "dockerd")
         {
+            let owner = Arc::make_mut(owner);
             owner.container = Some(container.id.clone());
             owner.container_name = Some(container.name.clone());
             owner.unit = None;

@@ -83,12 +83,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
     };
     let evidence = inputs::read(&inputs, &read, &mut both)?;
-    let (original, wordings) = {
-        let diagnosis = scan.finish(evidence.clone());
-        let report = diagnosis.report(None);
-        let wordings = wordings(&diagnosis, &report);
-        (report, wordings)
-    };
+    let diagnosis = scan.finish(evidence);
+    let original = diagnosis.report(None);
+    let wordings = wordings(&diagnosis, &original);
+    let evidence = diagnosis.into_evidence();
     let name = || outputs.bundle.display().to_string();
     let partial = outputs.begin().with_context(name)?;
     let options = archive::Options {

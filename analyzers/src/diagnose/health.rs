@@ -109,9 +109,13 @@ impl<'a> Vitals<'a> {
     }
 
     /// What shows a function to be down.
-    pub fn trouble(&self, node: &str, function: Function) -> impl Iterator<Item = &'a Episode> {
-        let key = self.down.keys().find(|it| **it == (node, function));
-        let vital = key.and_then(|key| self.all.get(key));
+    pub fn trouble<'s>(
+        &'s self,
+        node: &'s str,
+        function: Function,
+    ) -> impl Iterator<Item = &'s Episode> {
+        let key = (node, function);
+        let vital = self.all.get(&key).filter(|_| self.down.contains_key(&key));
         vital
             .into_iter()
             .flat_map(|vital| vital.trouble.iter().copied())

@@ -3,7 +3,7 @@
 //! | Step | Modules |
 //! |---|---|
 //! | The rules | `facts`, `distribution`, `signals`, `rules` |
-//! | The one pass over the records | `episodes`, `lives`, `clocks`, `repeats`, `flags`, `scan` |
+//! | The one pass over the records | `episodes`, `lives`, `clocks`, `flags`, `scan` |
 //! | All that is known | `settings`, `observe`, `incident`, `summary`, `health` |
 //! | What is not well, and the deepest of that | `components` |
 //! | What is wrong with its configuration, and what changed | `checks`, `classes`, `across`, `changes` |
@@ -25,7 +25,6 @@ mod incident;
 mod lives;
 mod observe;
 mod parts;
-mod repeats;
 pub(crate) mod rules;
 mod scan;
 mod settings;
@@ -67,7 +66,7 @@ impl<'r> Scan<'r> {
         let shown = statuses
             .iter()
             .filter_map(|status| components::episode_of(&incident, status));
-        incident.episodes.extend(Vec::from_iter(shown));
+        incident.add(Vec::from_iter(shown));
         Diagnosis {
             incident,
             statuses,
@@ -112,6 +111,13 @@ impl Diagnosis<'_> {
     /// The evidence as it was judged.
     pub fn evidence(&self) -> &Evidence {
         &self.incident.evidence
+    }
+
+    /// Without `at`, it is as it was given.
+    pub fn into_evidence(self) -> Evidence {
+        let mut evidence = self.incident.evidence;
+        evidence.gaps.retain(|gap| gap.source != scan::ANALYSIS);
+        evidence
     }
 
     pub(crate) fn parts(&self, report: &Report) -> Vec<Part> {

@@ -49,7 +49,7 @@ impl Part {
 
 /// In order of node.
 pub(super) fn parts(incident: &Incident<'_>, statuses: &[Status], report: &Report) -> Vec<Part> {
-    let all = components::with_failing(incident, &Vitals::of(incident), statuses.to_vec());
+    let all = components::with_failing(incident, &Vitals::of(incident), statuses);
     let faults = components::faults(incident, &all);
     let roots = faults.iter().map(|it| it.root);
     let is_the_verdicts = |root: &&Status| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 const LAYERS: &str = "report wording diagnose::facts diagnose::distribution diagnose::signals \
-    diagnose::rules diagnose::episodes diagnose::lives diagnose::clocks diagnose::repeats diagnose::flags \
+    diagnose::rules diagnose::episodes diagnose::lives diagnose::clocks diagnose::flags \
     diagnose::scan diagnose::settings diagnose::observe diagnose::incident diagnose::summary diagnose::health diagnose::components \
     diagnose::checks diagnose::classes diagnose::across diagnose::changes diagnose::verdict diagnose::parts \
     views::terminal views::tables \

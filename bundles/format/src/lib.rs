@@ -6,4 +6,5 @@
 #![doc(hidden)]
 
 pub mod archive;
+pub mod buffer;
 pub mod written;

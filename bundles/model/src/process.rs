@@ -1,6 +1,7 @@
 //! Processes, and the sockets that they hold.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -45,7 +46,8 @@ pub struct Socket {
     pub port: Port,
     pub peer_address: Option<IpAddr>,
     pub peer_port: Option<Port>,
-    pub owner: Option<Process>,
+    // An API server has hundreds of sockets, and a long command.
+    pub owner: Option<Arc<Process>>,
 }
 
 #[derive(

@@ -1,5 +1,7 @@
 //! The state of one node.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -110,6 +112,7 @@ impl Snapshot {
                 .iter()
                 .filter(|it| it.engine == Engine::Podman);
             if let Some(container) = containers.find(|it| command.contains(&it.id.0)) {
+                let owner = Arc::make_mut(owner);
                 owner.container = Some(container.id.clone());
                 owner.container_name = Some(container.name.clone());
             }

@@ -1,5 +1,7 @@
 //! The command lines of a snapshot's processes and containers.
 
+use std::sync::Arc;
+
 use inquest_model::{Place, Process, Snapshot};
 
 use super::Redactor;
@@ -16,11 +18,15 @@ impl Redactor {
         // One process owns many sockets.
         let mut known = Known::default();
         for process in &mut snapshot.processes.items {
-            self.process(&mut process.value, &mut process.at, &mut known);
+            if let Some(clean) = self.command_of(&process.value, &mut process.at, &mut known) {
+                process.command = Some(clean);
+            }
         }
         for socket in &mut snapshot.sockets.items {
-            if let Some(owner) = &mut socket.value.owner {
-                self.process(owner, &mut socket.at, &mut known);
+            if let Some(owner) = &mut socket.value.owner
+                && let Some(clean) = self.command_of(owner, &mut socket.at, &mut known)
+            {
+                Arc::make_mut(owner).command = Some(clean);
             }
         }
         for container in &mut snapshot.containers.items {
@@ -35,10 +41,9 @@ impl Redactor {
         }
     }
 
-    fn process(&self, process: &mut Process, at: &mut Place, known: &mut Known) {
-        let Some(command) = &mut process.command else {
-            return;
-        };
+    /// What is left of a process's command, if that is less. Its place loses the same.
+    fn command_of(&self, process: &Process, at: &mut Place, known: &mut Known) -> Option<String> {
+        let command = process.command.as_ref()?;
         let clean = known.entry(command.clone()).or_insert_with(|| {
             let mut found = Found::default();
             let hide = &mut |place| found.add(place, Kind::Argument);
@@ -46,10 +51,7 @@ impl Redactor {
             let secrets = found.settle(command);
             (!secrets.is_empty()).then(|| self.replace(command, &secrets))
         });
-        let Some(clean) = clean else {
-            return;
-        };
-        command.clone_from(clean);
+        let command = clean.as_ref()?;
         // A row of `ps` is quoted as it stands, and nothing in it says where its command starts.
         let program = command.split(' ').next().unwrap_or_default();
         if !at.text.starts_with('{')
@@ -57,5 +59,6 @@ impl Redactor {
         {
             at.text.replace_range(start.., command);
         }
+        Some(command.clone())
     }
 }

@@ -120,7 +120,7 @@ fn find_owners(context: &Context, proc: &Folder, inodes: &[u64]) -> Result<()> {
         for at in held.unwrap_or_default() {
             context.update(|snapshot| {
                 if let Some(socket) = snapshot.sockets.items.get_mut(at) {
-                    socket.owner = Some(Process::clone(process));
+                    socket.owner = Some(Process::clone(process).into());
                 }
             });
         }

@@ -69,7 +69,7 @@ fn waits(incident: &Incident<'_>) -> Vec<Suspicion> {
         for socket in snapshot.sockets.iter().filter(|it| it.is_listening()) {
             let is_a_service = |it: &&Process| it.container.is_none() && service_of(it).is_some();
             let mut wants = wanting(incident, &snapshot.node, socket.port);
-            if let Some(owner) = socket.owner.as_ref().filter(is_a_service)
+            if let Some(owner) = socket.owner.as_deref().filter(is_a_service)
                 && let Some(want) = wants.find(|it| it.is("waiting-for-port") && it.is_open())
             {
                 let mut suspicion = Suspicion::of(want, Harm::Harmful, SUMMARY);

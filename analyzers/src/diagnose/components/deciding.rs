@@ -214,13 +214,27 @@ impl<'r> Candidates<'r> {
     pub fn best(mut self) -> Vec<Line> {
         self.lines.sort_by_key(|line| Reverse(line.score));
         let best = self.lines.first().map_or(0, |line| line.score);
+        // A program may give its reason in the line before its last.
+        let last_words = self
+            .lines
+            .first()
+            .filter(|it| it.said.level == Level::Fatal);
+        let last_words = last_words.map(|it| it.said.last.clone());
+        let is_just_before = |line: &Line| {
+            last_words.as_ref().is_some_and(|it| {
+                let lead = line.said.last.seconds_until(it);
+                line.said.level == Level::Error && lead.is_some_and(|it| (0.0..0.1).contains(&it))
+            })
+        };
         let mut rank = 0;
         // After the first, only the last words, and what may be their reason.
         self.lines.retain(|line| {
             rank += 1;
             rank == 1 && (line.score > -4 || !line.is_noise && line.said.level >= Level::Error)
                 || !line.is_noise
-                    && (line.said.level == Level::Fatal || line.score >= best - 5)
+                    && (line.said.level == Level::Fatal
+                        || line.score >= best - 5
+                        || is_just_before(line))
                     && line.score > -2
                     && line.said.level > Level::Info
         });

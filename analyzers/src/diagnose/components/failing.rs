@@ -1,5 +1,6 @@
 //! The components that run and cannot do their job: a function is down, and they stand for it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inquest_model::components::{Component, Role};
@@ -21,8 +22,10 @@ const LEAD: f64 = 60.0;
 pub(crate) fn with_failing(
     incident: &Incident<'_>,
     vitals: &Vitals<'_>,
-    mut all: Vec<Status>,
+    statuses: &[Status],
 ) -> Vec<Status> {
+    let by_node = statuses.chunk_by(|a, b| a.node == b.node);
+    let mut by_node = BTreeMap::from_iter(by_node.map(|it| (&it[0].node, it.to_vec())));
     for (name, function, _) in vitals.down() {
         let Some((name, _)) = incident.nodes.get_key_value(name) else {
             continue;
@@ -30,16 +33,15 @@ pub(crate) fn with_failing(
         if function == Function::Registration && vitals.only_lacks_network(name) {
             continue;
         }
-        let node = Node::of(incident, name);
+        let (node, all) = (Node::of(incident, name), by_node.entry(name).or_default());
         for trouble in vitals
             .trouble(name, function)
             .filter(|it| !it.is("component-down"))
         {
-            let Some(component) = blamed(&node, &all, function, trouble) else {
+            let Some(component) = blamed(&node, all, function, trouble) else {
                 continue;
             };
-            let is_it = |it: &Status| it.node == *name && it.component.id == component.id;
-            let known = all.iter().position(is_it);
+            let known = all.iter().position(|it| it.component.id == component.id);
             if known.is_some_and(|index| all[index].is_unwell()) {
                 continue;
             }
@@ -53,7 +55,7 @@ pub(crate) fn with_failing(
             }
         }
     }
-    all.sort_by(|a, b| a.node.cmp(&b.node));
+    let mut all = Vec::from_iter(by_node.into_values().flatten());
     shared::blame(incident, &mut all);
     all
 }
@@ -68,10 +70,7 @@ fn blamed(
 ) -> Option<Arc<Component>> {
     let table = &node.incident.rules.components;
     let here = |role: Role| {
-        let statuses = all
-            .iter()
-            .filter(|it| it.node == *node.name)
-            .map(|it| &it.component);
+        let statuses = all.iter().map(|it| &it.component);
         let lives = node
             .lives
             .iter()

@@ -8,6 +8,7 @@ mod deciding;
 mod episode;
 mod excerpts;
 mod failing;
+mod killed;
 mod listed;
 mod logs;
 mod pods;
@@ -95,6 +96,7 @@ pub(crate) fn statuses(incident: &Incident<'_>) -> Vec<Status> {
                 None => found.push(status),
             }
         }
+        (found.iter_mut()).for_each(|it| killed::explain(&node, it));
         // k3s's containerd ends with k3s, and is no fault of its own then.
         let holders = found.iter().filter(|it| it.is_unwell());
         let embedded = Vec::from_iter(holders.flat_map(|it| it.component.embeds.clone()));

@@ -11,13 +11,20 @@ use crate::report::{ComponentState as State, Function};
 /// An effect may show this many seconds before its cause does, since each is dated by its first line.
 pub(crate) const SLACK: f64 = 30.0;
 
+/// The most components that are tried as a root. Statuses come by node, the control planes' too.
+const MOST_TRIED: usize = 2000;
+
+/// The most faults that a report lists.
+const MOST_FAULTS: usize = 20;
+
 /// A component that is not well of its own accord, and those that fall with it.
 pub(crate) struct Fault<'s> {
     pub root: &'s Status,
     pub effects: Vec<&'s Status>,
 }
 
-/// The gravest first.
+/// The gravest first. The time grows with the square of the components that are not well, since
+/// any may need another on any node.
 pub(crate) fn faults<'s>(incident: &Incident<'_>, all: &'s [Status]) -> Vec<Fault<'s>> {
     let unwell = Vec::from_iter(all.iter().filter(|it| it.is_unwell()));
     let explains = |cause: &Status, effect: &Status| {
@@ -25,34 +32,36 @@ pub(crate) fn faults<'s>(incident: &Incident<'_>, all: &'s [Status]) -> Vec<Faul
             && can_explain(cause, effect)
             && !began_before(incident, effect, cause)
     };
-    let fault_of = |root: &'s Status| {
+    // Takes out of `rest` all that falls with a root.
+    let take_effects = |root: &'s Status, rest: &mut Vec<&'s Status>| {
+        rest.retain(|it| !std::ptr::eq(*it, root));
         let (mut chain, mut next) = (vec![root], 0);
         while let Some(&cause) = chain.get(next) {
-            let is_new = |it: &&&Status| !chain.iter().any(|known| std::ptr::eq(*known, **it));
-            let effects = Vec::from_iter(
-                unwell
-                    .iter()
-                    .filter(is_new)
-                    .filter(|it| explains(cause, it))
-                    .copied(),
-            );
-            chain.extend(effects);
+            chain.extend(rest.extract_if(.., |it| explains(cause, it)));
             next += 1;
         }
-        let mut effects = chain.split_off(1);
-        effects.sort_by_key(|it| (!it.is_down(), it.component.role));
-        Fault { root, effects }
+        chain.split_off(1)
     };
-    let mut faults = Vec::from_iter(unwell.iter().take(MOST).map(|root| fault_of(root)));
-    faults.sort_by_key(|fault| {
-        let root = fault.root;
+    // Those that none before them explains.
+    let unexplained = |mut roots: Vec<&'s Status>| {
+        let mut rest = unwell.clone();
+        roots.retain(|root| {
+            let is_left = rest.iter().any(|it| std::ptr::eq(*it, *root));
+            is_left.then(|| take_effects(root, &mut rest)).is_some()
+        });
+        roots
+    };
+
+    let api_is_down =
+        (unwell.iter()).any(|it| it.component.role == Role::KubeApiserver && it.is_down());
+    let mut roots = Vec::from_iter(unwell.iter().copied().take(MOST_TRIED));
+    roots.sort_by_cached_key(|root| {
         // On a node that was looked at, each state is proof enough, and the first fault comes first.
         let is_telling = incident.is_live(&root.node) || root.lines.iter().any(Line::is_telling);
         let is_vital = match root.component.role {
-            Role::Vip => !unwell
-                .iter()
-                .any(|it| it.component.role == Role::KubeApiserver && it.is_down()),
-            role => role <= Role::KubeApiserver || role == Role::Setup || !fault.effects.is_empty(),
+            Role::Vip => !api_is_down,
+            Role::Setup => true,
+            role => role <= Role::KubeApiserver || unwell.iter().any(|it| explains(root, it)),
         };
         let weight = (
             root.is_down(),
@@ -63,28 +72,24 @@ pub(crate) fn faults<'s>(incident: &Incident<'_>, all: &'s [Status]) -> Vec<Faul
         let since = root.since.as_ref().and_then(|it| it.time).map(|it| it.at);
         (Reverse(weight), since.is_none(), since, root.component.role)
     });
-    // Where two explain each other, the graver one stays.
-    let mut kept = vec![true; faults.len()];
-    for (index, fault) in faults.iter().enumerate().rev() {
-        let has_it =
-            |other: &Fault<'_>| other.effects.iter().any(|it| std::ptr::eq(*it, fault.root));
-        kept[index] = !faults
-            .iter()
-            .zip(&kept)
-            .any(|(other, &kept)| kept && has_it(other));
-    }
-    let faults = faults.into_iter().zip(kept);
-    faults
-        .filter_map(|(fault, kept)| kept.then_some(fault))
-        .collect()
+    // Where two explain each other, the graver one stays. A lesser one may still explain a graver.
+    let mut roots = unexplained(roots);
+    roots.reverse();
+    let roots = unexplained(roots).into_iter().rev().take(MOST_FAULTS);
+    Vec::from_iter(roots.map(|root| {
+        let mut effects = take_effects(root, &mut unwell.clone());
+        effects.sort_by_key(|it| (!it.is_down(), it.component.role));
+        Fault { root, effects }
+    }))
 }
-
-/// The most components that are tried as a root. Statuses come by node, the control planes' too.
-const MOST: usize = 2000;
 
 fn can_explain(cause: &Status, effect: &Status) -> bool {
     let (from, to) = (&cause.component, &effect.component);
     let is_near = may_be_same(&cause.node, &effect.node);
+    let is_shared = matches!(from.role, Role::Etcd | Role::KubeApiserver | Role::Vip);
+    if !is_near && !is_shared && from.embeds.is_empty() {
+        return false;
+    }
     let is_in_pod = effect.facts.get("pod").is_some();
     // Whatever runs a pod is why it is not there. The kubelet runs static pods without the API.
     let runs_pods = matches!(from.role, Role::Kubelet | Role::Runtime)
@@ -105,17 +110,16 @@ fn can_explain(cause: &Status, effect: &Status) -> bool {
     {
         return effect.state != State::Crashing || !effect.lines.iter().any(Line::is_telling);
     }
-    let is_shared = matches!(from.role, Role::Etcd | Role::KubeApiserver | Role::Vip);
-    let holds = |role: Role| from.embeds.contains(&role) && to.needs.contains(&role.to_string());
+    let needs_api = to.needs.iter().any(|it| it == Role::KubeApiserver.name());
     let is_needed = (to.needs(from) && (is_near || is_shared))
-        || (cause.is_down() && holds(Role::KubeApiserver));
+        || (cause.is_down() && from.embeds.contains(&Role::KubeApiserver) && needs_api);
     // A member that is gone is why the others have no leader.
     let is_peer =
         from.role == Role::Etcd && to.role == Role::Etcd && cause.is_down() && !effect.is_down();
     // The API server stays up when etcd only refuses to write.
     let is_behind_the_api = from.role == Role::Etcd
         && matches!(effect.state, State::Failing | State::Crashing)
-        && to.needs.contains(&Role::KubeApiserver.to_string());
+        && needs_api;
     if !is_needed && !is_peer && !is_behind_the_api {
         return false;
     }

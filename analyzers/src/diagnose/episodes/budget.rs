@@ -19,6 +19,10 @@ const REFUSED: usize = 4096;
 
 #[derive(Default)]
 pub(crate) struct Budget {
+    /// Whether sources or subjects were taken for one, because there were too many.
+    pub has_merged: bool,
+    /// Whether a warning or an error of no known kind was left out for that reason.
+    pub has_lost_errors: bool,
     held: usize,
     reserved: [usize; 2],
     /// Their hashes, each in the one slot that it maps to.
@@ -41,6 +45,10 @@ impl Budget {
 
     pub fn is_spent(&self) -> bool {
         self.held >= ORDINARY
+    }
+
+    pub fn has_cut(&self) -> bool {
+        self.has_merged || self.has_lost_errors || self.is_spent()
     }
 
     pub fn take(&mut self, bytes: usize) {

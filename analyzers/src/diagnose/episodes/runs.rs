@@ -37,7 +37,8 @@ pub(crate) struct Runs {
 impl Default for Runs {
     fn default() -> Runs {
         Runs {
-            runs: Vec::new(),
+            // Most things come in one run, and a first push would make room for four.
+            runs: Vec::with_capacity(1),
             pause: SignedDuration::from_secs(1),
         }
     }

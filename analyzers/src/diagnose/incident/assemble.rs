@@ -86,15 +86,17 @@ impl<'r> Scan<'r> {
         let mut incident = Incident {
             rules: self.rules,
             evidence,
-            episodes,
+            episodes: Vec::new(),
+            kinds: BTreeMap::new(),
             errors,
             lives: self.lives.finish(|mark| clocks.correct(mark)),
             flags: self.flags,
             clocks,
             nodes,
             distribution,
-            overflowed: self.overflowed,
+            overflowed: self.budget.has_merged,
         };
+        incident.add(episodes);
         for (index, episode) in incident.episodes.iter().enumerate() {
             let node = incident.nodes.entry(episode.node.clone()).or_default();
             if episode.is("version-logged") {
@@ -194,8 +196,9 @@ fn reach(sources: &[Source], evidence: &Evidence, clocks: &Clocks) -> BTreeMap<A
             node.last = Some(source.last.clone());
         }
     }
-    for snapshot in &evidence.nodes {
+    for (index, snapshot) in evidence.nodes.iter().enumerate() {
         let node = nodes.entry(snapshot.node.as_str().into()).or_default();
+        node.snapshot = Some(index);
         let mark = |at| Sighting::of_state(&snapshot.node, &Place::default(), Some(at)).mark;
         node.collected = snapshot.taken.filter(|_| is_live(snapshot)).map(mark);
         if snapshot.boots.items.len() > 1 {

@@ -22,7 +22,10 @@ use crate::report::{Citation, Function};
 pub(crate) struct Incident<'r> {
     pub(crate) rules: &'r Rules,
     pub(crate) evidence: Evidence,
+    /// Add to them with [`Incident::add`].
     pub(crate) episodes: Vec<Episode>,
+    /// Their places, by kind.
+    kinds: BTreeMap<String, Vec<usize>>,
     pub(crate) errors: Vec<ErrorGroup>,
     /// In order of node.
     pub(crate) lives: Vec<Life>,
@@ -59,6 +62,8 @@ pub(crate) struct Reach {
     pub writers: BTreeSet<Writer>,
     /// The last moment at which its logs show each function at work.
     pub worked: BTreeMap<Function, Mark>,
+    /// Which of the evidence's snapshots is its own.
+    snapshot: Option<usize>,
     /// Which of the incident's episodes give its versions.
     versions: Vec<usize>,
 }
@@ -69,8 +74,17 @@ pub(crate) fn may_be_same(one: &str, other: &str) -> bool {
 }
 
 impl Incident<'_> {
-    pub(crate) fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Episode> {
-        self.episodes.iter().filter(move |episode| episode.is(kind))
+    pub(crate) fn add(&mut self, episodes: Vec<Episode>) {
+        for (index, episode) in (self.episodes.len()..).zip(&episodes) {
+            let places = self.kinds.entry(episode.kind.id.clone()).or_default();
+            places.push(index);
+        }
+        self.episodes.extend(episodes);
+    }
+
+    pub(crate) fn of_kind<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Episode> + use<'a> {
+        let (places, episodes) = (self.kinds.get(kind), &self.episodes);
+        places.into_iter().flatten().map(|&index| &episodes[index])
     }
 
     /// The trouble of a kind that is not known to have ended.
@@ -79,10 +93,7 @@ impl Incident<'_> {
     }
 
     pub(crate) fn snapshot(&self, node: &str) -> Option<&Snapshot> {
-        self.evidence
-            .nodes
-            .iter()
-            .find(|snapshot| snapshot.node == node)
+        Some(&self.evidence.nodes[self.nodes.get(node)?.snapshot?])
     }
 
     pub(crate) fn logged_versions(&self, node: &str) -> impl Iterator<Item = &Episode> {

@@ -1,5 +1,6 @@
 //! One run of a program, and the few lines of it that could say why it ended.
 
+use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use inquest_model::{ContainerLog, Pid};
@@ -54,6 +55,13 @@ pub(crate) struct Said {
     pub level: Level,
     /// Equal for messages that differ only in numbers.
     pub key: u64,
+}
+
+/// The text of a line, and where its [`Said::key`] is kept for the next time that it is logged.
+#[derive(Clone, Copy)]
+pub(crate) struct Words<'a> {
+    pub text: &'a str,
+    pub key: &'a OnceCell<u64>,
 }
 
 pub(crate) struct End {
@@ -124,7 +132,8 @@ impl Attempt {
         }
     }
 
-    pub(super) fn hear(&mut self, mark: &Mark, text: &str, level: Level) {
+    pub(super) fn hear(&mut self, mark: &Mark, words: Words<'_>, level: Level) {
+        let text = words.text;
         self.last.move_to(mark);
         let level = match level {
             Level::Info if Level::is_stated(text) => return self.is_dumping = false,
@@ -138,18 +147,19 @@ impl Attempt {
             }
             level => level,
         };
-        let key = key_of(text);
-        let said = match self.said.iter().position(|it| it.key == key) {
-            Some(index) => self.said.remove(index),
-            None => Said::new(mark, text, level),
-        };
+        let key = *words.key.get_or_init(|| key_of(text));
         // Of plain lines only the last can matter. Last words outlast all others.
-        self.said.retain(|it| it.level > Level::Info);
+        (self.said).retain(|it| it.level > Level::Info || it.key == key);
+        if let Some(index) = self.said.iter().position(|it| it.key == key) {
+            self.said[index].last.move_to(mark);
+            self.said[index].count += 1;
+            return self.said[index..].rotate_left(1);
+        }
         if self.said.len() == MOST_SAID {
             let oldest = self.said.iter().position(|it| it.level < Level::Fatal);
             self.said.remove(oldest.unwrap_or(1));
         }
-        self.said.push(said.again(mark));
+        (self.said).push(Said::once(Sighting::of_line(mark, text), level));
     }
 
     /// A bare line just before a failure is its reason, though no word in it sounds like one.
@@ -210,13 +220,6 @@ impl Attempt {
 }
 
 impl Said {
-    fn new(mark: &Mark, text: &str, level: Level) -> Said {
-        Said {
-            count: 0,
-            ..Said::once(Sighting::of_line(mark, text), level)
-        }
-    }
-
     pub fn once(first: Sighting, level: Level) -> Said {
         Said {
             last: first.mark.clone(),
@@ -225,12 +228,6 @@ impl Said {
             level,
             first,
         }
-    }
-
-    fn again(mut self, mark: &Mark) -> Said {
-        self.last.move_to(mark);
-        self.count += 1;
-        self
     }
 }
 

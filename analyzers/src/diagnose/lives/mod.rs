@@ -4,65 +4,25 @@
 //! rule has met.
 
 mod attempt;
+mod life;
 mod supervisors;
 
 use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use inquest_model::components::{Component, Role, Table};
-use inquest_model::{ContainerLog, Coverage, Origin, Record, Stream};
+use inquest_model::{Coverage, Origin, Record, Stream};
 
-pub(crate) use self::attempt::{Attempt, How, Said};
-use self::supervisors::UnitEvent;
+pub(crate) use self::attempt::{Attempt, How, Said, Words};
+pub(crate) use self::life::{LONG_LIVED, Life, Subject};
 pub(crate) use self::supervisors::pod_named_in;
-use crate::diagnose::episodes::{Mark, Sighting};
-use crate::diagnose::rules::Rules;
-use crate::diagnose::signals::{Level, Writer, component_of};
+use crate::diagnose::episodes::Mark;
+use crate::diagnose::signals::{Writer, component_of};
 
-/// The attempts of one life that are kept.
-const MOST_ATTEMPTS: usize = 5;
 /// The lives that are followed, and those of them that may be no component's.
 const MOST_LIVES: usize = 6000;
 const MOST_OTHERS: usize = 1000;
-/// The lines of a text in which a sign of its writer is looked for.
-const SIGNED_WITHIN: u64 = 2000;
-/// An attempt that lasted this many seconds had worked, so its end starts an outage.
-pub(crate) const LONG_LIVED: f64 = 120.0;
-
-/// Whose attempts they are.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Subject {
-    /// A component as a program of the host, by its id.
-    Program(String),
-    /// Any other service, without `.service`.
-    Unit(String),
-    Container {
-        pod: String,
-        name: String,
-    },
-    /// What the kubelet and the runtime say of a pod.
-    Pod(String),
-    /// A block of text that names no writer, by its stream.
-    Nameless(u32),
-}
-
-pub(crate) struct Life {
-    pub node: Arc<str>,
-    pub subject: Subject,
-    pub component: Option<Arc<Component>>,
-    /// For text that names no writer: the first component whose sign is in it.
-    pub signer: Option<Arc<Component>>,
-    /// The unit that systemd called it, without `.service`.
-    pub unit: Option<String>,
-    pub coverage: Coverage,
-    /// Oldest first.
-    pub attempts: Vec<Attempt>,
-    /// The failures since it last worked, and the first of them.
-    pub failures: u64,
-    pub outage: Option<Mark>,
-    /// systemd has said that it restarts it, so the next end is that of a new attempt.
-    is_due: bool,
-}
 
 #[derive(Default)]
 pub(crate) struct Lives {
@@ -170,38 +130,13 @@ impl Lives {
             signer: None,
             unit: None,
             coverage,
-            attempts: Vec::new(),
+            attempts: Vec::with_capacity(1),
             failures: 0,
             outage: None,
             is_due: false,
         });
         self.known.insert(key, self.all.len() - 1);
         Some(self.all.len() - 1)
-    }
-
-    /// Takes a record of a life's own.
-    pub fn hear(
-        &mut self,
-        rules: &Rules,
-        life: usize,
-        stream: &Stream,
-        mark: &Mark,
-        record: &Record<'_>,
-        level: Level,
-    ) {
-        let life = &mut self.all[life];
-        if matches!(life.subject, Subject::Nameless(_))
-            && life.signer.is_none()
-            && mark.position < SIGNED_WITHIN
-        {
-            life.signer = rules.signer_of(record.text).cloned();
-        }
-        let container = match &stream.origin {
-            Origin::Container(log) => Some(log),
-            _ => None,
-        };
-        life.current(mark, container, record)
-            .hear(mark, record.text, level);
     }
 
     /// Takes a record if it is systemd's word on a unit, and says whether it is.
@@ -221,34 +156,15 @@ impl Lives {
         true
     }
 
-    /// Takes a complaint of the kubelet's or the runtime's, which may be about a pod that matters.
-    pub fn hear_of_pod(
-        &mut self,
-        table: &Table,
-        stream: &Stream,
-        mark: &Mark,
-        record: &Record<'_>,
-        level: Level,
-    ) {
-        let Some(pod) = supervisors::pod_named_in(record.text) else {
-            return;
-        };
+    /// The life of the pod that a line of the kubelet's or the runtime's is about, if it matters.
+    pub fn of_pod(&mut self, table: &Table, stream: &Stream, record: &Record<'_>) -> Option<usize> {
+        let pod = supervisors::pod_named_in(record.text)?;
         let component = table.of_pod(pod, record.node).cloned();
         if component.is_none() && (record.node.is_empty() || !pod.ends_with(record.node)) {
-            return;
+            return None;
         }
-        if let Some(life) = self.find(
-            record.node,
-            Subject::Pod(pod.to_owned()),
-            component,
-            stream.coverage,
-        ) {
-            let life = &mut self.all[life];
-            if life.attempts.is_empty() {
-                life.attempts.push(Attempt::starting(mark, None));
-            }
-            life.attempts[0].hear(mark, record.text, level.clamp(Level::Warning, Level::Error));
-        }
+        let subject = Subject::Pod(pod.to_owned());
+        self.find(record.node, subject, component, stream.coverage)
     }
 
     /// In an order that does not depend on that of the files.
@@ -273,152 +189,16 @@ impl Lives {
     }
 }
 
-impl Life {
-    pub fn last(&self) -> &Attempt {
-        &self.attempts[self.attempts.len() - 1]
-    }
+impl Index<usize> for Lives {
+    type Output = Life;
 
-    /// The attempt that a record belongs to. A container's log is one; a program's ends with its
-    /// exit, or with its last words where systemd's lines are missing.
-    fn current(
-        &mut self,
-        mark: &Mark,
-        container: Option<&ContainerLog>,
-        record: &Record<'_>,
-    ) -> &mut Attempt {
-        let goes_on = self.attempts.last().is_some_and(|last| {
-            if last.last.stream != mark.stream {
-                let is_later = !last.last.is_after(mark) && last.end.is_none();
-                let is_numbered =
-                    container.is_none_or(|it| it.id.is_some() || it.attempt.is_some());
-                return last.container.as_ref() == container && is_later && is_numbered;
-            }
-            // journald may give a program's last lines after systemd's word of its exit.
-            let is_same_process = record.pid.is_some() && record.pid == last.pid;
-            let is_late = || last.last.seconds_until(mark).is_some_and(|it| it < 1.0);
-            match &last.end {
-                // A program that is told to stop goes on for a while.
-                Some(end) if end.how == How::Stopped => {
-                    is_same_process || self.coverage != Coverage::Excerpt
-                }
-                Some(_) => is_same_process && is_late(),
-                None if record.pid.is_some() => is_same_process || !last.has_died(),
-                // A logger does not go on after its last words.
-                None => !last.has_died() || is_late() || !Level::is_stated(record.text),
-            }
-        });
-        if !goes_on {
-            if let Some(last) = self
-                .attempts
-                .last()
-                .filter(|it| it.end.is_none() && it.has_died())
-            {
-                let at = last.last.clone();
-                self.fail(&at);
-            }
-            self.begin(mark, container);
-        }
-        let index = self.attempts.len() - 1;
-        self.attempts[index].pid = record.pid.or(self.attempts[index].pid);
-        &mut self.attempts[index]
+    fn index(&self, life: usize) -> &Life {
+        &self.all[life]
     }
+}
 
-    fn begin(&mut self, mark: &Mark, container: Option<&ContainerLog>) {
-        self.is_due = false;
-        if self.attempts.len() == MOST_ATTEMPTS {
-            // Files come in any order, and the oldest attempt is the one to lose.
-            if self
-                .attempts
-                .iter()
-                .any(|it| it.first.stream != mark.stream)
-            {
-                self.sort();
-            }
-            self.attempts.remove(0);
-        }
-        self.attempts
-            .push(Attempt::starting(mark, container.cloned()));
-    }
-
-    fn sort(&mut self) {
-        let stream = self.attempts.first().map(|it| it.first.stream);
-        if self
-            .attempts
-            .iter()
-            .any(|it| Some(it.first.stream) != stream)
-        {
-            self.attempts.sort_by(|a, b| a.first.order(&b.first));
-        }
-    }
-
-    fn fail(&mut self, at: &Mark) {
-        if self
-            .attempts
-            .last()
-            .is_none_or(|it| it.seconds() > LONG_LIVED)
-        {
-            (self.failures, self.outage) = (0, None);
-        }
-        self.failures += 1;
-        self.outage.get_or_insert_with(|| at.clone());
-    }
-
-    fn supervise(&mut self, event: UnitEvent, mark: &Mark, text: &str) {
-        let is_open = self.attempts.last().is_some_and(|it| it.end.is_none());
-        let how = match event {
-            UnitEvent::Starting | UnitEvent::Started if !is_open => return self.begin(mark, None),
-            UnitEvent::Starting if self.last().is_started => return self.begin(mark, None),
-            UnitEvent::Starting => return,
-            UnitEvent::Started => {
-                return self
-                    .attempts
-                    .iter_mut()
-                    .rev()
-                    .take(1)
-                    .for_each(|it| it.is_started = true);
-            }
-            UnitEvent::Restarts(count) => {
-                // An excerpt may have no other word of the exits.
-                if count > 1 && self.failures == 0 && (is_open || self.attempts.is_empty()) {
-                    self.supervise(UnitEvent::Ends(How::Failed), mark, text);
-                }
-                self.is_due = !is_open || self.last().end.is_some();
-                return self.failures = self.failures.max(count);
-            }
-            UnitEvent::Complains => {
-                if self.attempts.is_empty() || self.is_due {
-                    self.begin(mark, None);
-                }
-                let last = self.attempts.len() - 1;
-                // What systemd says while it cleans up after an exit is not why that came.
-                let is_after_exit = self
-                    .last()
-                    .end
-                    .as_ref()
-                    .is_some_and(|it| it.how == How::Failed);
-                let level = if is_after_exit {
-                    Level::Warning
-                } else {
-                    Level::Fatal
-                };
-                return self.attempts[last].hear(mark, text, level);
-            }
-            UnitEvent::Ends(how) => how,
-        };
-        if !is_open {
-            // systemd says one end in several lines. Only a failed dependency comes with no start.
-            let is_new = how == How::Dependency || self.is_due && how != How::Stopped;
-            if !self.attempts.is_empty() && !is_new {
-                return;
-            }
-            self.begin(mark, None);
-        }
-        let last = self.attempts.len() - 1;
-        self.attempts[last].last.move_to(mark);
-        match how {
-            How::Stopped | How::Finished => (self.failures, self.outage) = (0, None),
-            _ => self.fail(mark),
-        }
-        self.attempts[last].end_with(how, Sighting::of_line(mark, text));
+impl IndexMut<usize> for Lives {
+    fn index_mut(&mut self, life: usize) -> &mut Life {
+        &mut self.all[life]
     }
 }

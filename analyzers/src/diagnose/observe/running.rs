@@ -40,7 +40,7 @@ pub(super) fn observe(observer: &mut Observer<'_>) {
         let unit = units.find(|it| it.sub == "running").map(|it| &it.at);
         let socket = snapshot.sockets.iter().find(|socket| {
             let is_port = component.ports.contains(&socket.port.0);
-            socket.is_listening() && is_port && socket.owner.as_ref().is_some_and(is_its)
+            socket.is_listening() && is_port && socket.owner.as_deref().is_some_and(is_its)
         });
         let is_process = |process: &&Cited<Process>| is_its(process) && !component.is_command;
         let process = snapshot.processes.iter().find(is_process);

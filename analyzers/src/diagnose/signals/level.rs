@@ -15,22 +15,24 @@ pub(crate) enum Level {
 }
 
 impl Level {
-    pub fn of(record: &Record<'_>) -> Level {
-        let text = record.text.as_bytes();
-        klog(text)
-            .or_else(|| named(text))
-            .unwrap_or(match record.priority {
-                Some(0..=3) => Level::Error,
-                Some(4) => Level::Warning,
-                _ => Level::Info,
-            })
+    /// By a logger's header.
+    pub fn stated(text: &str) -> Option<Level> {
+        klog(text.as_bytes()).or_else(|| named(text.as_bytes()))
+    }
+
+    /// By the journal's priority.
+    pub fn given(record: &Record<'_>) -> Level {
+        match record.priority {
+            Some(0..=3) => Level::Error,
+            Some(4) => Level::Warning,
+            _ => Level::Info,
+        }
     }
 
     /// Whether a line has a logger's header, and so says how grave it is.
     pub fn is_stated(text: &str) -> bool {
-        let text = text.as_bytes();
-        matches!(text, [b'I', b'0' | b'1', b'0'..=b'9', ..])
-            || klog(text).or_else(|| named(text)).is_some()
+        matches!(text.as_bytes(), [b'I', b'0' | b'1', b'0'..=b'9', ..])
+            || Level::stated(text).is_some()
     }
 }
 
@@ -178,14 +180,7 @@ mod tests {
             ("panic: no", Level::Fatal),
             ("level=", Level::Info),
         ] {
-            assert_eq!(
-                Level::of(&Record {
-                    text,
-                    ..Record::default()
-                }),
-                level,
-                "{text}"
-            );
+            assert_eq!(Level::stated(text).unwrap_or(Level::Info), level, "{text}");
         }
     }
 }

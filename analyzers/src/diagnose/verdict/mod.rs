@@ -25,9 +25,6 @@ use crate::diagnose::{across, checks, components};
 use crate::report::{self, CheckKind, Finding, Gap, Health, Node, Reason, Report, Status};
 use crate::wording::quote::redact;
 
-/// The most faults that a report lists.
-const MOST_FAULTS: usize = 20;
-
 /// The most changes that a report lists, beyond those that bear on its verdict.
 const MOST_CHANGES: usize = 100;
 /// The most changes that a verdict has.
@@ -50,10 +47,10 @@ impl Incident<'_> {
     ) -> Report {
         let vitals = Vitals::of(self);
         let (candidates, ended) = weigh::candidates(self, &vitals);
-        let statuses = components::with_failing(self, &vitals, statuses.to_vec());
+        let statuses = components::with_failing(self, &vitals, statuses);
         let faults = components::faults(self, &statuses);
         let general = |fault| naming::general(self, &vitals, &statuses, fault);
-        let generals = Vec::from_iter(faults.iter().take(MOST_FAULTS).map(general));
+        let generals = Vec::from_iter(faults.iter().map(general));
         let hints = Vec::from_iter(candidates.iter().map(Candidate::as_hint));
         let named = rank::rank(self, &candidates);
         let causes = rank::by_fault(self, named, &hints, faults.iter().zip(&generals));

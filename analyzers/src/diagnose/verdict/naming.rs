@@ -137,7 +137,7 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
     let is_its_state =
         page.follows.iter().any(|it| own.contains(it)) && matches!(role, Role::Runtime | Role::Vip);
     if root.state == ComponentState::Stopped || root.is_frozen() {
-        return is_its_state || breaks_it && found.facts.get("kind") == Some("oom-killed");
+        return is_its_state;
     }
     let has_no_reason = telling.is_none()
         || root.state == ComponentState::NotStarted && found.direct && page.follows.is_empty();
@@ -222,7 +222,7 @@ pub(super) fn general<'a>(
         },
         confidence,
         reach: Vec::new(),
-        down: Vec::new(),
+        down: [].into(),
         refined: None,
     })
 }
@@ -266,6 +266,7 @@ pub(super) fn evidence(root: &Status) -> Vec<Citation> {
     let cite = |line: &Line| {
         let summary = match line.said.level {
             Level::Info if root.state == ComponentState::Stopped => "it is told to stop",
+            Level::Fatal if root.is_self_evident => "how it ends",
             Level::Fatal if root.state != ComponentState::NotStarted => "its last words",
             _ if root.state == ComponentState::Crashing => "before it ends",
             _ if root.state == ComponentState::Failing && line.said.count == 1 => {

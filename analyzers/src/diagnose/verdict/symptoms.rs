@@ -29,21 +29,20 @@ pub(super) fn explained(
     verdict: &Finding,
 ) -> Vec<Symptom> {
     let mut groups = BTreeMap::<(&str, &str), Symptom>::new();
+    let mut first_cause = BTreeMap::new();
+    for (index, cause) in causes.iter().enumerate().filter(|it| it.1.root.counts()) {
+        for down in cause.root.down.iter() {
+            first_cause.entry(*down).or_insert(index);
+        }
+    }
     for episode in incident.episodes.iter().filter(|episode| episode.is_open()) {
-        let functions = episode.down();
-        let takes_down = |cause: &&Cause<'_, '_>| {
-            let mut down = cause.root.down.iter();
-            cause.root.counts()
-                && down.any(|(node, it)| **node == *episode.node && functions.contains(it))
-        };
-        let Some(cause) = causes.iter().find(takes_down) else {
+        let functions = episode.down().into_iter();
+        let first = functions.filter_map(|it| first_cause.get(&(&*episode.node, it)));
+        let Some(cause) = first.min().map(|&index| &causes[index]) else {
             continue;
         };
-        if verdict
-            .evidence
-            .iter()
-            .any(|cited| cited.summary == Some(episode.summary()))
-        {
+        let summary = episode.summary();
+        if (verdict.evidence.iter()).any(|cited| cited.summary.as_ref() == Some(&summary)) {
             continue;
         }
         let group = groups.entry((&episode.node, &episode.kind.id));
@@ -51,7 +50,7 @@ pub(super) fn explained(
             .and_modify(|symptom| symptom.count += episode.stretch.count)
             .or_insert_with(|| Symptom {
                 explained_by: Some(cause.root.class.id().to_owned()),
-                ..of_episode(episode, episode.summary())
+                ..of_episode(episode, summary)
             });
     }
     let mut symptoms: Vec<Symptom> = groups.into_values().collect();

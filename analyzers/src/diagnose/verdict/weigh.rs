@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use inquest_model::UNKNOWN_NODE;
 
@@ -27,7 +28,7 @@ pub(super) struct Candidate<'a> {
     /// The functions on its node that it can take down.
     pub reach: Vec<Function>,
     /// What is down that it accounts for, in the order in which it would fall.
-    pub down: Vec<(&'a str, Function)>,
+    pub down: Rc<[(&'a str, Function)]>,
     /// The class that it had before a reason gave it this one.
     pub refined: Option<&'a Class>,
 }
@@ -160,7 +161,7 @@ fn weigh<'a>(
         found,
         confidence,
         reach,
-        down,
+        down: down.into(),
         refined: None,
     }
 }

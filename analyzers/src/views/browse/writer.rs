@@ -58,7 +58,7 @@ impl Writer {
             .into_iter()
             .flatten()
             .any(|it| it == name)
-            || (self.component.iter()).any(|it| it.id == name || it.role.to_string() == name)
+            || (self.component.iter()).any(|it| it.id == name || it.role.name() == name)
     }
 
     /// Whether it writes the log of a component, which may be one that no table knows.

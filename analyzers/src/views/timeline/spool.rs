@@ -1,18 +1,21 @@
 //! Sorts more records than would fit in memory as they are.
 //!
 //! Records gather in a batch. A full batch is sorted and compressed, block by block, on a thread
-//! of its own, and put on the caller's shelf. At the end these runs are merged, with one block of
+//! of its own, and put on the caller's shelf. At the end another thread merges these runs, with one block of
 //! each unpacked at a time.
 
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 const BATCH_SIZE: usize = 8 << 20;
 const BLOCK_SIZE: usize = 128 << 10;
-const LEVEL: i32 = 1;
+const BLOCKS_AHEAD: usize = 8;
+/// With no entropy coding, the records take more room and less time.
+const LEVEL: i32 = -3;
 
 /// Where compressed records wait. The caller decides whether that is memory or a file.
 pub trait Shelf: Read + Write + Seek + Send {}
@@ -97,28 +100,60 @@ impl Spool {
         let last = std::mem::take(&mut self.batch).pack();
         self.await_packing();
         self.shelve(last);
-        let mut runs = self.runs?;
-        let mut unpacker = Unpacker {
-            shelf: self.shelf,
-            zstd: zstd::bulk::Decompressor::new()?,
-            packed: Vec::new(),
-        };
-        let mut heads = BinaryHeap::new();
-        for (index, run) in runs.iter_mut().enumerate() {
-            let key = run.next_key(&mut unpacker)?;
-            heads.extend(key.map(|key| Reverse((key, index))));
+        let (runs, shelf) = (self.runs?, self.shelf);
+        let (sender, blocks) = sync_channel(BLOCKS_AHEAD);
+        let merging = std::thread::spawn(move || merge(runs, shelf, &sender));
+        for block in blocks {
+            let mut rest = block.as_slice();
+            while let Some((key, item, after)) = first_item(rest) {
+                take(key, item)?;
+                rest = after;
+            }
         }
-        while let Some(mut head) = heads.peek_mut() {
-            let Reverse((key, index)) = *head;
+        (merging.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+/// Sends the items of all runs in order, in blocks, for as long as somebody takes them.
+fn merge(
+    mut runs: Vec<Run>,
+    shelf: Box<dyn Shelf>,
+    sender: &SyncSender<Vec<u8>>,
+) -> io::Result<()> {
+    let mut unpacker = Unpacker {
+        shelf,
+        zstd: zstd::bulk::Decompressor::new()?,
+        packed: Vec::new(),
+    };
+    let mut heads = BinaryHeap::new();
+    for (index, run) in runs.iter_mut().enumerate() {
+        let key = run.next_key(&mut unpacker)?;
+        heads.extend(key.map(|key| Reverse((key, index))));
+    }
+    while !heads.is_empty() {
+        let mut block = Vec::with_capacity(2 * BLOCK_SIZE);
+        while let Some(mut head) = heads.peek_mut().filter(|_| block.len() < BLOCK_SIZE) {
+            let Reverse((_, index)) = *head;
             let run = &mut runs[index];
-            take(key, run.take().ok_or(io::ErrorKind::InvalidData)?)?;
+            block.extend_from_slice(run.take().ok_or(io::ErrorKind::InvalidData)?);
             match run.next_key(&mut unpacker)? {
                 Some(key) => *head = Reverse((key, index)),
                 None => drop(PeekMut::pop(head)),
             }
         }
-        Ok(())
+        if sender.send(block).is_err() {
+            break;
+        }
     }
+    Ok(())
+}
+
+/// The key and the bytes of a block's first item, and the rest of the block.
+fn first_item(block: &[u8]) -> Option<(i64, &[u8], &[u8])> {
+    let (key, rest) = block.split_first_chunk()?;
+    let (length, rest) = rest.split_first_chunk()?;
+    let (item, rest) = rest.split_at_checked(u64::from_le_bytes(*length) as usize)?;
+    Some((i64::from_le_bytes(*key), item, rest))
 }
 
 impl Batch {
@@ -188,11 +223,11 @@ impl Run {
             .map(i64::from_le_bytes))
     }
 
+    /// The next item, with its key and its length.
     fn take(&mut self) -> Option<&[u8]> {
-        let (length, rest) = self.block.get(self.taken + 8..)?.split_first_chunk()?;
-        let item = rest.get(..u64::from_le_bytes(*length) as usize)?;
-        self.taken += 16 + item.len();
-        Some(item)
+        let start = self.taken;
+        self.taken = self.block.len() - first_item(&self.block[start..])?.2.len();
+        Some(&self.block[start..self.taken])
     }
 }
 

@@ -6,7 +6,8 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use inquest_model::literals::same;
-use inquest_model::{Basis, Pid, PodmanFields, Record, Time};
+use inquest_model::{Basis, Pid, PodmanFields, Precision, Record, Time};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::escape;
@@ -68,6 +69,36 @@ pub struct Decoder {
     context: Context,
     last: Fields,
     text: String,
+}
+
+/// Reads lines that differ from the last only in their time and text, as most do, with no new record.
+pub struct Like<'a> {
+    stamps: &'a mut Stamps,
+    context: &'a Context,
+    fields: &'a Fields,
+    record: Record<'a>,
+}
+
+impl<'a> Like<'a> {
+    /// None for any other line. It must have no escape.
+    pub fn read(&mut self, number: u64, line: &'a str) -> Option<&Record<'a>> {
+        let (at, precision, rest) = self.stamps.read(line)?;
+        self.record.text = self.fields.text_after(rest)?;
+        self.record.time = Some(self.context.time(at, precision));
+        self.record.line = number;
+        Some(&self.record)
+    }
+}
+
+impl Context {
+    fn time(&self, at: Timestamp, precision: Precision) -> Time {
+        Time {
+            at,
+            precision,
+            year: self.year.unwrap_or(Basis::Stated),
+            zone: self.zone.unwrap_or(Basis::Stated),
+        }
+    }
 }
 
 impl Encoder {
@@ -197,15 +228,7 @@ impl Decoder {
             return None;
         }
         let (time, rest) = match self.stamps.read(line) {
-            Some((at, precision, rest)) => {
-                let time = Time {
-                    at,
-                    precision,
-                    year: self.context.year.unwrap_or(Basis::Stated),
-                    zone: self.context.zone.unwrap_or(Basis::Stated),
-                };
-                (Some(time), Some(rest))
-            }
+            Some((at, precision, rest)) => (Some(self.context.time(at, precision)), Some(rest)),
             None => (None, line.strip_prefix('-')),
         };
         let mut text = match rest.and_then(|rest| self.last.take(rest)) {
@@ -228,6 +251,22 @@ impl Decoder {
         })
     }
 
+    /// For the lines that follow.
+    pub fn like_the_last<'a>(&'a mut self, node: &'a str) -> Like<'a> {
+        let (context, fields) = (&self.context, &self.last);
+        let boot = context.boot.as_deref();
+        Like {
+            stamps: &mut self.stamps,
+            record: Record {
+                node,
+                boot,
+                ..fields.record()
+            },
+            context,
+            fields,
+        }
+    }
+
     /// A record with only the fields of [`Parts::fields`].
     pub fn fields(&mut self, written: &str) -> Record<'_> {
         self.last.read(written);
@@ -241,12 +280,17 @@ impl Decoder {
 }
 
 impl Fields {
+    /// The text of a line that has these very fields.
+    fn text_after<'a>(&self, rest: &'a str) -> Option<&'a str> {
+        let (written, after) = rest.split_at_checked(self.written.len())?;
+        after
+            .strip_prefix(BAR)
+            .filter(|_| same(written, &self.written))
+    }
+
     /// Reads the fields that start `rest`, and gives the text after them.
     fn take<'a>(&mut self, rest: &'a str) -> Option<&'a str> {
-        if let Some((written, after)) = rest.split_at_checked(self.written.len())
-            && same(written, &self.written)
-            && let Some(text) = after.strip_prefix(BAR)
-        {
+        if let Some(text) = self.text_after(rest) {
             return Some(text);
         }
         let (written, text) = rest.split_at(memchr::memchr(b'|', rest.as_bytes())?);

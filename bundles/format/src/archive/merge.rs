@@ -47,7 +47,7 @@ impl Writer {
         let mut entries = archive.entries()?.map_while(Result::ok);
         let header = entries
             .next()
-            .map(|mut entry| merge.reader.load(HEADER_FILE, &mut entry));
+            .map(|mut entry| merge.reader.load(HEADER_FILE, &mut entry, Vec::new()));
         let Some(header) = header.filter(|header| is_header(header.text.as_bytes())) else {
             return Err(io::Error::new(
                 io::ErrorKind::InvalidData,
@@ -76,7 +76,7 @@ pub fn read_state(stream: impl Read) -> io::Result<Evidence> {
     for mut entry in archive.entries()?.map_while(Result::ok) {
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         if let Some((_, path)) = path.split_once('/') {
-            let file = reader.load(path, &mut entry);
+            let file = reader.load(path, &mut entry, Vec::new());
             reader.take(path, &file.text).map_err(io::Error::other)?;
         }
     }
@@ -85,7 +85,7 @@ pub fn read_state(stream: impl Read) -> io::Result<Evidence> {
 
 impl Merge<'_> {
     fn entry(&mut self, path: &str, content: &mut dyn Read) -> io::Result<()> {
-        let file = self.reader.load(path, content);
+        let file = self.reader.load(path, content, Vec::new());
         let is_log = self.reader.take(path, &file.text).unwrap_or(false);
         let Some((mut title, lines)) = Title::split(&file.text).filter(|_| is_log) else {
             return Ok(());

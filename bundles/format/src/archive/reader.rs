@@ -12,9 +12,10 @@ use super::BUNDLE;
 use super::index::{self, FORMAT, HEADER_FILE, Header, INDEX_FILE, Identity, Index, Source};
 use super::segment::{Title, for_each_record};
 use super::state::{StateFile, StoredFile};
+use crate::buffer::refill;
 
 /// Far above any file that we write.
-const FILE_BYTES: u64 = 128 << 20;
+const FILE_BYTES: usize = 128 << 20;
 /// Twice what a Kubernetes cluster may have.
 const INDEXED_NODES: usize = 10_000;
 const NODE_FILES: &str = "files/";
@@ -54,7 +55,6 @@ pub struct Reader {
     hashes: HashMap<String, Option<String>>,
     gaps: Vec<Gap>,
     footprint: u64,
-    buffer: Vec<u8>,
 }
 
 impl Reader {
@@ -67,32 +67,37 @@ impl Reader {
     }
 
     /// Reads one file, named by its path below the top folder. If it is a log, its records go to
-    /// the sink as the stream `stream_id`. What cannot be read becomes a gap.
+    /// the sink as the stream `stream_id`. What cannot be read becomes a gap. One buffer serves
+    /// all bundles of an input.
     pub fn entry(
         &mut self,
         path: &str,
         content: &mut dyn Read,
+        buffer: &mut Vec<u8>,
         stream_id: u32,
         sink: &mut dyn Sink,
     ) -> Result<(), NewerFormat> {
-        let file = self.load(path, content);
+        let file = self.load(path, content, std::mem::take(buffer));
         if self.take(path, &file.text)? {
             self.segment(path, &file.text, file.is_whole, stream_id, sink);
         }
-        self.buffer = file.text.into_bytes();
+        *buffer = file.text.into_bytes();
         Ok(())
     }
 
     /// Reads as many whole lines of a file as there are, and notes its hash.
-    pub(super) fn load(&mut self, path: &str, content: &mut dyn Read) -> Loaded {
-        let mut bytes = std::mem::take(&mut self.buffer);
-        bytes.clear();
-        let trouble = match content.take(FILE_BYTES).read_to_end(&mut bytes) {
+    pub(super) fn load(
+        &mut self,
+        path: &str,
+        content: &mut dyn Read,
+        mut bytes: Vec<u8>,
+    ) -> Loaded {
+        let trouble = match refill(&mut bytes, content, FILE_BYTES) {
             Err(error) => Some(format!("it is cut or damaged: {error}")),
-            Ok(size) if size as u64 == FILE_BYTES => {
+            Ok(()) if bytes.len() == FILE_BYTES => {
                 Some(format!("only its first {} MiB are read", FILE_BYTES >> 20))
             }
-            Ok(_) => None,
+            Ok(()) => None,
         };
         let is_whole = trouble.is_none();
         if let Some(why) = trouble {

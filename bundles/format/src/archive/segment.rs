@@ -106,11 +106,21 @@ pub fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
 /// Gives each record of the lines that follow a title, numbered as in the file.
 pub fn for_each_record(text: &str, node: &str, mut each: impl FnMut(&Record<'_>)) {
     let mut decoder = Decoder::default();
-    for (number, (line, escaped)) in (2..).zip(lines(text)) {
-        if let Some(mut record) = decoder.read(line, escaped) {
-            record.line = number;
-            record.node = node;
-            each(&record);
+    let mut lines = (2..).zip(lines(text)).peekable();
+    while let Some((line, (text, escaped))) = lines.next() {
+        if let Some(record) = decoder.read(text, escaped) {
+            each(&Record {
+                line,
+                node,
+                ..record
+            });
+        }
+        let mut like = decoder.like_the_last(node);
+        while let Some(&(line, (text, false))) = lines.peek()
+            && let Some(record) = like.read(line, text)
+        {
+            each(record);
+            lines.next();
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The time at the start of a line. Its digits show its precision.
 
 use inquest_model::Precision;
+use inquest_model::literals::same;
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimePrinter;
 
@@ -44,9 +45,10 @@ impl Stamps {
     }
 
     /// Reads the stamp that starts a line, and gives the rest of the line too.
+    #[inline]
     pub fn read<'a>(&mut self, line: &'a str) -> Option<(Timestamp, Precision, &'a str)> {
         let (whole, mut rest) = line.split_at_checked(SECONDS)?;
-        if whole != self.text {
+        if !same(whole, &self.text) {
             let civil: jiff::civil::DateTime = whole.parse().ok()?;
             self.second = jiff::tz::Offset::UTC.to_timestamp(civil).ok()?.as_second();
             whole.clone_into(&mut self.text);

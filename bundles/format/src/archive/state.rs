@@ -1,9 +1,10 @@
 //! A snapshot as JSON files with one list item a line, so that a citation is a line.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use inquest_model::schema::Rfc3339;
-use inquest_model::{Cited, Extent, Host, Listing, Place, Snapshot, each_listing};
+use inquest_model::{Cited, Extent, Host, Listing, Place, Snapshot, Socket, each_listing};
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::DeserializeOwned;
@@ -210,6 +211,9 @@ impl<'a> StateFile<'a> {
         }
         each_listing!(snapshot, self.listing, &mut);
         self.listing("files", "files", files);
+        if self.members.contains_key("sockets") {
+            share_owners(&mut snapshot.sockets);
+        }
     }
 
     fn member<T: DeserializeOwned>(&mut self, key: &str) -> Option<Cited<T>> {
@@ -254,6 +258,25 @@ impl<'a> StateFile<'a> {
         let line = line + memchr::memchr_iter(b'\n', between).count() as u64;
         self.cursor = (offset, line);
         line
+    }
+}
+
+/// Each socket repeats its owner, which would be half of a control plane's snapshot. A connection
+/// is never quoted for its owner.
+fn share_owners(sockets: &mut Listing<Socket>) {
+    let mut known = BTreeMap::new();
+    for Cited { value, at } in &mut sockets.items {
+        if let Some(owner) = &mut value.owner {
+            let first = known.entry(owner.pid).or_insert_with(|| Arc::clone(owner));
+            if first == owner {
+                *owner = Arc::clone(first);
+            }
+        }
+        if let Some((own, _)) = at.text.split_once(",\"owner\":{")
+            && !value.is_listening()
+        {
+            at.text = own.to_owned();
+        }
     }
 }
 

@@ -47,6 +47,7 @@ impl Inventory {
             is_only_input: inputs.len() == 1,
             is_piped: false,
             bundles: Vec::new(),
+            buffer: Vec::new(),
             refusal: None,
         };
         for (index, input) in inputs.iter().enumerate() {
@@ -97,6 +98,7 @@ struct Taker<'o, 's> {
     is_piped: bool,
     /// Our bundles in the current input, each after the path of its top folder with a `/`.
     bundles: Vec<(String, archive::Reader)>,
+    buffer: Vec<u8>,
     refusal: Option<String>,
 }
 
@@ -194,7 +196,13 @@ impl Taker<'_, '_> {
         let (top, reader) = &mut self.bundles[bundle];
         let below = path.strip_prefix(top.as_str()).unwrap_or(path);
         let stream = self.output.next_stream();
-        let read = reader.entry(below, content, stream, &mut self.output.records);
+        let read = reader.entry(
+            below,
+            content,
+            &mut self.buffer,
+            stream,
+            &mut self.output.records,
+        );
         let read = read.map_err(|newer| newer.to_string());
         if let Err(why) = read.and_then(|()| self.output.hold(reader.take_footprint())) {
             self.refusal = Some(why);

@@ -27,13 +27,12 @@ mod walk;
 
 use std::path::PathBuf;
 
-use inquest_model::{Evidence, Record, Sink, Stream};
+use inquest_model::{Evidence, Sink};
 use jiff::tz::TimeZone;
 
 use self::inventory::Inventory;
 pub use self::limits::Limits;
 use self::output::Output;
-use self::plan::Plan;
 
 /// A bundle, an archive, a folder or a file. It can be read more than once.
 #[derive(Clone, Debug)]
@@ -65,40 +64,10 @@ pub struct Error {
 /// Reads the inputs as one incident. Records go to the sink; the rest comes back.
 pub fn read(inputs: &[Input], options: &Options, sink: &mut dyn Sink) -> Result<Evidence, Error> {
     let mut output = Output::new(sink, options.limits);
-    let plan = survey(inputs, options, &mut output)?;
-    follow(&plan, inputs, options, output)
-}
-
-/// The same, but the sink gets a thread of its own while text is parsed. That costs some CPU time.
-/// The lines of our own bundles are too quick to read for it to pay.
-pub fn read_on_two_threads(
-    inputs: &[Input],
-    options: &Options,
-    sink: &mut (dyn Sink + Send),
-) -> Result<Evidence, Error> {
-    let mut output = Output::new(sink, options.limits);
-    let plan = survey(inputs, options, &mut output)?;
-    let mut nowhere = |_: &Stream, _: &Record<'_>| {};
-    let output = output.redirected(&mut nowhere);
-    relay::run(sink, |sink| {
-        follow(&plan, inputs, options, output.redirected(sink))
-    })
-}
-
-/// Reads our own bundles, and plans the reading of the other files.
-fn survey(inputs: &[Input], options: &Options, output: &mut Output<'_>) -> Result<Plan, Error> {
-    let inventory = Inventory::take(inputs, options.limits, output)?;
-    plan::make(inventory, options, output).map_err(|why| Error::of_all(inputs, why))
-}
-
-fn follow(
-    plan: &Plan,
-    inputs: &[Input],
-    options: &Options,
-    mut output: Output<'_>,
-) -> Result<Evidence, Error> {
     let of_all = |why| Error::of_all(inputs, why);
-    reading::read(plan, inputs, options.limits, &mut output)?;
+    let inventory = Inventory::take(inputs, options.limits, &mut output)?;
+    let plan = plan::make(inventory, options, &mut output).map_err(of_all)?;
+    reading::read(&plan, inputs, options.limits, &mut output)?;
     output.check_room().map_err(of_all)?;
     let is_input = |source: &str| inputs.iter().any(|input| input.file_name() == source);
     let why = match output.finish(&plan.taken) {
@@ -111,6 +80,15 @@ fn follow(
             .into(),
     };
     Err(of_all(why))
+}
+
+/// The same, but the sink gets a thread of its own. That costs some CPU time.
+pub fn read_on_two_threads(
+    inputs: &[Input],
+    options: &Options,
+    sink: &mut (dyn Sink + Send),
+) -> Result<Evidence, Error> {
+    relay::run(sink, |sink| read(inputs, options, sink))
 }
 
 impl Error {

@@ -51,33 +51,58 @@ impl Records<'_> {
 /// Passes whole records on, less those that an earlier file gave.
 struct Whole<'s> {
     sink: &'s mut dyn Sink,
-    repeats: Repeats,
+    nodes: Nodes,
     /// Whether a later file may have the current one's records.
     remember: bool,
-    /// The nodes that have a record, and the one that had the last.
-    nodes: BTreeSet<String>,
-    last_node: Option<String>,
-    /// Whether there were more nodes than the limit.
+}
+
+/// The nodes that have a record.
+#[derive(Default)]
+struct Nodes {
+    all: Vec<(String, Repeats)>,
+    places: BTreeMap<String, usize>,
+    /// Those of the current file, and the one that had its last record.
+    in_file: BTreeSet<usize>,
+    last: Option<usize>,
+    /// Whether there were more than the limit.
     has_surplus: bool,
+}
+
+impl Nodes {
+    /// None past the limit.
+    fn repeats_of(&mut self, node: &str) -> Option<&mut Repeats> {
+        if !self.last.is_some_and(|last| same(&self.all[last].0, node)) {
+            self.last = self.places.get(node).copied();
+            if self.last.is_none() && self.all.len() < NODES {
+                self.last = Some(self.all.len());
+                self.places.insert(node.to_owned(), self.all.len());
+                self.all.push((node.to_owned(), Repeats::default()));
+            }
+            self.has_surplus |= self.last.is_none();
+            self.in_file.extend(self.last);
+        }
+        Some(&mut self.all[self.last?].1)
+    }
+
+    fn end_file(&mut self) {
+        self.last = None;
+        for node in std::mem::take(&mut self.in_file) {
+            self.all[node].1.end_file();
+        }
+    }
 }
 
 impl Sink for Whole<'_> {
     #[inline]
     fn record(&mut self, stream: &Stream, record: &Record<'_>) {
+        let Some(repeats) = self.nodes.repeats_of(record.node) else {
+            let node = UNKNOWN_NODE;
+            return self.sink.record(stream, &Record { node, ..*record });
+        };
         let is_log = record.host.is_some() || matches!(stream.origin, Origin::Container(_));
-        if is_log && self.repeats.is_repeat(record, self.remember) {
-            return;
+        if !(is_log && repeats.is_repeat(record, self.remember)) {
+            self.sink.record(stream, record);
         }
-        if !(self.last_node.as_ref()).is_some_and(|last| same(last, record.node)) {
-            if self.nodes.len() == NODES && !self.nodes.contains(record.node) {
-                self.has_surplus = true;
-                let node = UNKNOWN_NODE;
-                return self.sink.record(stream, &Record { node, ..*record });
-            }
-            self.last_node = Some(record.node.to_owned());
-            self.nodes.insert(record.node.to_owned());
-        }
-        self.sink.record(stream, record);
     }
 }
 
@@ -88,40 +113,14 @@ impl<'s> Output<'s> {
                 values: Values::default(),
                 whole: Whole {
                     sink,
-                    repeats: Repeats::default(),
+                    nodes: Nodes::default(),
                     remember: false,
-                    nodes: BTreeSet::new(),
-                    last_node: None,
-                    has_surplus: false,
                 },
             },
             reading: text::Reading::default(),
             collected: BTreeMap::new(),
             anonymized: false,
             limits,
-        }
-    }
-
-    /// Goes on with another sink.
-    pub fn redirected<'t>(mut self, sink: &'t mut dyn Sink) -> Output<'t> {
-        self.records.flush();
-        let whole = self.records.whole;
-        Output {
-            records: Records {
-                values: Values::default(),
-                whole: Whole {
-                    sink,
-                    repeats: whole.repeats,
-                    remember: whole.remember,
-                    nodes: whole.nodes,
-                    last_node: whole.last_node,
-                    has_surplus: whole.has_surplus,
-                },
-            },
-            reading: self.reading,
-            collected: self.collected,
-            anonymized: self.anonymized,
-            limits: self.limits,
         }
     }
 
@@ -152,7 +151,7 @@ impl<'s> Output<'s> {
     /// `remember` says that a later file may have some of its lines.
     pub fn begin_file(&mut self, remember: bool) {
         self.records.flush();
-        self.records.whole.repeats.end_file();
+        self.records.whole.nodes.end_file();
         self.records.whole.remember = remember;
     }
 
@@ -197,10 +196,10 @@ impl<'s> Output<'s> {
                 add(&mut nodes, snapshot);
             }
         }
-        for node in self.records.whole.nodes {
+        for node in self.records.whole.nodes.places.into_keys() {
             add(&mut nodes, Snapshot::named(&node));
         }
-        if self.records.whole.has_surplus {
+        if self.records.whole.nodes.has_surplus {
             add(&mut nodes, Snapshot::named(UNKNOWN_NODE));
             let why = format!("records past the limit of {NODES} host names have no node");
             gaps.push(Gap::new(None, "input", GapKind::Cut, why));

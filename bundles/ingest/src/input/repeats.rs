@@ -6,7 +6,7 @@
 use inquest_model::Record;
 use twox_hash::XxHash3_64;
 
-/// The lines of the files that were read so far.
+/// One node's lines in the files that were read so far.
 #[derive(Default)]
 pub(super) struct Repeats {
     /// Each is at least twice as long as the next, so there are few.
@@ -104,7 +104,10 @@ fn key(record: &Record<'_>) -> Option<u64> {
         None => u64::from(time.subsec_microsecond().cast_unsigned()),
         Some(_) => u64::MAX,
     };
-    let parts = [record.node, first_line.trim_end()].map(|it| XxHash3_64::oneshot(it.as_bytes()));
-    let hash = [parts[0], parts[1], fraction].map(u64::to_le_bytes);
+    let hash = [
+        XxHash3_64::oneshot(first_line.trim_end().as_bytes()),
+        fraction,
+    ]
+    .map(u64::to_le_bytes);
     Some(u64::from(second) << 32 | XxHash3_64::oneshot(hash.as_flattened()) >> 32)
 }

@@ -80,9 +80,21 @@ pub struct Component {
 
 /// What a component does for its node, in the order in which they come up.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Role {
     Runtime,
     Kubelet,
@@ -103,9 +115,16 @@ pub enum Role {
     Host,
 }
 
+impl Role {
+    /// As the tables and the reports write it.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 impl std::fmt::Display for Role {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+        f.write_str(self.name())
     }
 }
 
@@ -124,7 +143,7 @@ impl Component {
 
     pub fn needs(&self, other: &Component) -> bool {
         let names = |list: &[String], it: &Component| {
-            list.contains(&it.id) || list.contains(&it.role.to_string())
+            (list.iter()).any(|name| *name == it.id || name == it.role.name())
         };
         names(&self.needs, other) || names(&other.needed_by, self)
     }

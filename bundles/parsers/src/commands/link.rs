@@ -1,6 +1,7 @@
 //! Joins what several commands said of one thing: socket, process, container, sandbox and pod.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use inquest_model::{Container, ContainerId, Listing, Pid, PodRef, Process, Sandbox, Snapshot};
 
@@ -42,7 +43,7 @@ pub fn link(snapshot: &mut Snapshot) {
     for owner in sockets
         .items
         .iter_mut()
-        .filter_map(|socket| socket.owner.as_mut())
+        .filter_map(|socket| socket.owner.as_mut().map(Arc::make_mut))
     {
         if let Some(process) = by_pid
             .get(&owner.pid)

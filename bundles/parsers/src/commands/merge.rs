@@ -1,6 +1,7 @@
 //! Merges what two outputs say of one thing. The later one wins where they differ.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use inquest_model::{
     Address, ApiNode, ApiPod, Boot, Container, ContainerId, ContainerState, Csr, Disk, Engine,
@@ -137,7 +138,7 @@ impl Merge for Socket {
     fn update(&mut self, newer: Self) {
         take_known!(self, newer: address, peer_address);
         match (&mut self.owner, newer.owner) {
-            (Some(known), Some(newer)) => known.update(newer),
+            (Some(known), Some(newer)) => Arc::make_mut(known).update(Arc::unwrap_or_clone(newer)),
             (known, newer) => *known = known.take().or(newer),
         }
     }

@@ -1,6 +1,7 @@
 //! `netstat`, `ss`, `lsof -i` and `/proc/net/tcp`.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::sync::Arc;
 
 use inquest_model::{Pid, Port, Process, Protocol, Socket};
 
@@ -244,10 +245,10 @@ fn end(word: &str) -> Option<(Option<IpAddr>, Port)> {
     Some((address, Port(port.parse().ok().or_else(by_name)?)))
 }
 
-fn owner(pid: &str, name: &str) -> Option<Process> {
-    Some(Process {
+fn owner(pid: &str, name: &str) -> Option<Arc<Process>> {
+    Some(Arc::new(Process {
         pid: Pid(pid.parse().ok()?),
         name: name.trim_end_matches(':').to_owned(),
         ..Process::default()
-    })
+    }))
 }

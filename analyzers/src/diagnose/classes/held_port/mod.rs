@@ -49,8 +49,8 @@ pub(super) fn wanting<'a>(
         .of_kind("waiting-for-port")
         .chain(incident.open("bind-failed"));
     episodes.filter(move |episode| {
-        let ports = episode.facts.get("ports").or(episode.facts.get("port"));
-        may_be_same(&episode.node, node) && ports.is_some_and(|ports| mentions(ports, port))
+        let ports = || episode.facts.get("ports").or(episode.facts.get("port"));
+        may_be_same(&episode.node, node) && ports().is_some_and(|ports| mentions(ports, port))
     })
 }
 

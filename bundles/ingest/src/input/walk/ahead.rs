@@ -1,8 +1,10 @@
 //! Decompresses on a thread of its own, a little ahead of the reader.
 
 use std::io::{self, Cursor, Read};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::thread::Scope;
+
+use inquest_format::buffer::refill;
 
 const BLOCK: usize = 256 << 10;
 const BLOCKS_AHEAD: usize = 16;
@@ -11,6 +13,8 @@ const BLOCKS_AHEAD: usize = 16;
 pub struct Ahead {
     blocks: Receiver<io::Result<Vec<u8>>>,
     block: Cursor<Vec<u8>>,
+    /// Blocks go back to be filled again.
+    spent: Sender<Vec<u8>>,
 }
 
 impl Ahead {
@@ -19,8 +23,9 @@ impl Ahead {
         open: impl FnOnce() -> io::Result<R> + Send + 'scope,
     ) -> io::Result<Ahead> {
         let (sender, blocks) = sync_channel(BLOCKS_AHEAD);
+        let (spent, spare) = channel();
         std::thread::Builder::new().spawn_scoped(scope, move || {
-            if let Err(error) = open().and_then(|reader| pump(reader, &sender)) {
+            if let Err(error) = open().and_then(|reader| pump(reader, &sender, &spare)) {
                 // Nobody is left to tell if the reading end is gone.
                 let _ = sender.send(Err(error));
             }
@@ -28,34 +33,23 @@ impl Ahead {
         Ok(Ahead {
             blocks,
             block: Cursor::default(),
+            spent,
         })
     }
 }
 
-fn pump(mut reader: impl Read, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::Result<()> {
+fn pump(
+    mut reader: impl Read,
+    sender: &SyncSender<io::Result<Vec<u8>>>,
+    spare: &Receiver<Vec<u8>>,
+) -> io::Result<()> {
     loop {
-        let mut block = vec![0; BLOCK];
-        let (size, result) = fill(&mut reader, &mut block);
-        block.truncate(size);
-        if size == 0 || sender.send(Ok(block)).is_err() || result.is_err() {
+        let mut block = spare.try_recv().unwrap_or_default();
+        let result = refill(&mut block, &mut reader, BLOCK);
+        if block.is_empty() || sender.send(Ok(block)).is_err() || result.is_err() {
             return result;
         }
     }
-}
-
-/// Reads until the block is full, and says how much came before any error. `read_to_end` would
-/// clear the rest of the block before each read.
-fn fill(reader: &mut impl Read, block: &mut [u8]) -> (usize, io::Result<()>) {
-    let mut size = 0;
-    while size < block.len() {
-        match reader.read(&mut block[size..]) {
-            Ok(0) => break,
-            Ok(more) => size += more,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return (size, Err(error)),
-        }
-    }
-    (size, Ok(()))
 }
 
 impl Read for Ahead {
@@ -64,7 +58,8 @@ impl Read for Ahead {
             let Ok(block) = self.blocks.recv() else {
                 return Ok(0);
             };
-            self.block = Cursor::new(block?);
+            let spent = std::mem::replace(&mut self.block, Cursor::new(block?));
+            let _ = self.spent.send(spent.into_inner());
         }
         self.block.read(buffer)
     }
