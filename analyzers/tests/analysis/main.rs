@@ -8,7 +8,6 @@ mod components;
 mod distributions;
 mod floods;
 mod healthy;
-mod layers;
 mod leads;
 mod made_up;
 mod snapshots;

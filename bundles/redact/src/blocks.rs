@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::encoded::{self, is_base64};
+use super::found::{Found, Within};
 use super::marker::Kind;
-use super::scan::{Found, Scanner};
 use super::{pattern, values};
 
 /// The lines of other programs that may come between two lines of a PEM block in a journal.
@@ -48,7 +48,7 @@ impl Blocks {
         &mut self,
         line: &[u8],
         has_armour: bool,
-        scanner: &mut Scanner,
+        scanner: &mut impl Within,
         found: &mut Found,
     ) {
         let word = last_word(line);
@@ -105,7 +105,7 @@ impl Blocks {
         &self,
         line: &[u8],
         word: Range<usize>,
-        scanner: &mut Scanner,
+        scanner: &mut impl Within,
     ) -> Option<Kind> {
         let stands_alone = word.start == values::after_spaces(line, 0);
         let word = &line[word];

@@ -1,8 +1,8 @@
 //! Bytes as Go prints them: `[]uint8{0x68, 0x69}` and `[104 105]`. That is how a `Secret` gets
 //! into a controller's log, and nobody reads a diagnosis out of them.
 
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 
 /// Fewer numbers than this are ports, cores or counts.
 const MIN_BYTES: usize = 6;

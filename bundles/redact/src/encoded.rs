@@ -7,8 +7,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use memchr::memmem;
 
+use super::found::{Found, Within};
 use super::marker::Kind;
-use super::scan::{Found, Scanner};
 use super::{generated, values};
 
 /// The shortest word that is looked at.
@@ -99,7 +99,7 @@ fn runs_of<const MIN_LENGTH: usize>(line: &[u8]) -> impl Iterator<Item = Range<u
 }
 
 /// `is_in_block` says that the line is part of a PEM block, which is judged as a whole.
-pub fn find(line: &[u8], is_in_block: bool, scanner: &mut Scanner, found: &mut Found) {
+pub fn find(line: &[u8], is_in_block: bool, scanner: &mut impl Within, found: &mut Found) {
     let mut done = 0;
     for run in runs_of::<{ generated::MIN_LENGTH }>(line) {
         if run.start < done {
@@ -201,7 +201,7 @@ pub fn decode(word: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// The kind of secret that a word of base64 holds, if any.
-pub fn secret_within(word: &[u8], scanner: &mut Scanner) -> Option<Kind> {
+pub fn secret_within(word: &[u8], scanner: &mut impl Within) -> Option<Kind> {
     // Other letters may be glued to its front, so each alignment is tried.
     (0..4).find_map(|skip| {
         let mut bytes = decode(word.get(skip..)?)?;

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 use super::{names, pattern, values, variables};
 
 /// Go's `{Name:A,Value:b,ValueFrom:nil}`, with commas or spaces. A cut line lacks the end.

@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
+use super::found::Found;
 use super::generated;
 use super::marker::Kind;
-use super::scan::Found;
+use super::names::Announcer;
 use super::values;
 use super::vocabulary::{self, is_among};
 
@@ -14,24 +15,6 @@ const REACH: usize = 14;
 const SHORT_REACH: usize = 7;
 /// After these, even a plain word is the value.
 const LINKS: &str = "is was as be to now by -> => = : value val string";
-
-/// How surely a word announces a secret.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Announcer {
-    /// *Password*, *passphrase*, *psk*: what follows goes unless it is known to be harmless.
-    Password,
-    /// *Key*, *token*, *secret*: Kubernetes has these everywhere, so what follows must look like one.
-    Key(Kind),
-}
-
-impl Announcer {
-    pub fn kind(self) -> Kind {
-        match self {
-            Announcer::Password => Kind::Password,
-            Announcer::Key(kind) => kind,
-        }
-    }
-}
 
 /// Looks at the words from `from` on, and says whether one was a value.
 pub fn find(line: &[u8], from: usize, announcer: Announcer, found: &mut Found) -> bool {

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 use super::values;
 use super::vocabulary::{self, humps};
 

@@ -1,9 +1,10 @@
 //! Secrets on the lines below one that announces them: a list under `passwords:`, a table of a new
 //! token, or a file that a script prints.
 
-use super::following::{Announcer, is_unknown};
+use super::following::is_unknown;
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
+use super::names::Announcer;
 use super::{generated, names, values, vocabulary};
 
 /// The lines that may stand between a heading and its values.

@@ -28,6 +28,7 @@ mod encoded;
 mod environment;
 mod escapes;
 mod following;
+mod found;
 mod gate;
 mod generated;
 mod handlers;
@@ -48,10 +49,11 @@ mod vocabulary;
 
 use std::borrow::Cow;
 
+use found::Secret;
 pub use handlers::{Handler, Sieve, describe_left_out};
 pub use marker::count_markers;
 use marker::{Kind, Markers};
-use scan::{Scanner, Secret, Unfinished};
+use scan::{Scanner, Unfinished};
 pub(crate) use variables::is_harmless_variable;
 
 /// A marker can lay bare what stood beside a secret, so redacted text is searched again.

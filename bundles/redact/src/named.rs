@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::following::{self, Announcer};
+use super::following;
+use super::found::Found;
 use super::heading::Heading;
 use super::marker::{self, Kind};
+use super::names::Announcer;
 use super::names::{self, Trust};
-use super::scan::Found;
 use super::values::{self, after_spaces};
 use super::vocabulary;
 

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::following::Announcer;
 use super::marker::Kind;
 use super::vocabulary::{humps, is_among};
 
@@ -140,6 +139,24 @@ pub fn ends_with_any(name: &[u8], endings: &str) -> bool {
             .find(|&&b| letters.next() != Some(b))
             .is_none_or(|b| *b == b' ')
     })
+}
+
+/// How surely a word announces a secret.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Announcer {
+    /// *Password*, *passphrase*, *psk*: what follows goes unless it is known to be harmless.
+    Password,
+    /// *Key*, *token*, *secret*: Kubernetes has these everywhere, so what follows must look like one.
+    Key(Kind),
+}
+
+impl Announcer {
+    pub fn kind(self) -> Kind {
+        match self {
+            Announcer::Password => Kind::Password,
+            Announcer::Key(kind) => kind,
+        }
+    }
 }
 
 /// Whether a word in a sentence says that a secret may follow.

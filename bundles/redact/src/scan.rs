@@ -1,54 +1,19 @@
 //! Runs the rules over a text, line by line, and over what its lines decode to.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use super::blocks::Blocks;
 use super::command::{Lists, Reader, Search};
 use super::environment::Dump;
+use super::found::{Found, Secret, Within, outside_markers};
 use super::gate::{Cue, Gate};
 use super::heading::{self, Heading};
-use super::marker::{self, Kind};
 use super::named::Pending;
 use super::secret_objects::Printed;
 use super::{byte_lists, encoded, escapes, generated, named, secret_objects, shapes, urls};
 
 /// How many encodings, one inside another, are undone.
 const MAX_DEPTH: u8 = 6;
-
-pub struct Secret {
-    pub place: Range<usize>,
-    pub kind: Kind,
-}
-
-/// The secrets of one line, in any order. They may overlap.
-#[derive(Default)]
-pub struct Found(Vec<Secret>);
-
-impl Found {
-    pub fn add(&mut self, place: Range<usize>, kind: Kind) {
-        if !place.is_empty() {
-            self.0.push(Secret { place, kind });
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Makes the secrets fit to be cut out of the text, one after the other.
-    pub fn settle(mut self, text: &str) -> Vec<Secret> {
-        for Secret { place, .. } in &mut self.0 {
-            while !text.is_char_boundary(place.start) {
-                place.start -= 1;
-            }
-            while !text.is_char_boundary(place.end) {
-                place.end += 1;
-            }
-        }
-        outside_markers(merge(self.0), text.as_bytes())
-    }
-}
 
 /// What a line leaves open for the next.
 #[derive(Clone, Default, PartialEq)]
@@ -88,28 +53,6 @@ impl Scanner {
     pub fn find(&mut self, line: &str, open: &mut Unfinished) -> Vec<Secret> {
         self.line(line.as_bytes().trim_ascii_end(), open)
             .settle(line)
-    }
-
-    /// The secrets of what some text decodes to. They may overlap.
-    pub fn find_within(&mut self, decoded: &[u8]) -> Vec<Secret> {
-        if self.depth == MAX_DEPTH {
-            return Vec::new();
-        }
-        self.depth += 1;
-        let (mut found, mut open) = (Found::default(), Unfinished::default());
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', decoded).chain([decoded.len()]) {
-            let line = decoded[start..end].trim_ascii_end();
-            for Secret { place, kind } in self.line(line, &mut open).0 {
-                found.add(start + place.start..start + place.end, kind);
-            }
-            start = end + 1;
-        }
-        if decoded.contains(&b'\n') {
-            secret_objects::find_in_document(decoded, &mut found);
-        }
-        self.depth -= 1;
-        outside_markers(found.0, decoded)
     }
 
     fn line(&mut self, line: &[u8], open: &mut Unfinished) -> Found {
@@ -188,6 +131,29 @@ impl Scanner {
     }
 }
 
+impl Within for Scanner {
+    fn find_within(&mut self, decoded: &[u8]) -> Vec<Secret> {
+        if self.depth == MAX_DEPTH {
+            return Vec::new();
+        }
+        self.depth += 1;
+        let (mut found, mut open) = (Found::default(), Unfinished::default());
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', decoded).chain([decoded.len()]) {
+            let line = decoded[start..end].trim_ascii_end();
+            for Secret { place, kind } in self.line(line, &mut open).0 {
+                found.add(start + place.start..start + place.end, kind);
+            }
+            start = end + 1;
+        }
+        if decoded.contains(&b'\n') {
+            secret_objects::find_in_document(decoded, &mut found);
+        }
+        self.depth -= 1;
+        outside_markers(found.0, decoded)
+    }
+}
+
 /// Unescaped, the quotes of a command no longer show where it ends. So one that was read as it
 /// stands is not read again.
 fn without_cues<'a>(line: &'a [u8], cues: &[usize]) -> Cow<'a, [u8]> {
@@ -203,39 +169,4 @@ pub fn find_in_document(text: &str) -> Vec<Secret> {
     let mut found = Found::default();
     secret_objects::find_in_document(text.as_bytes(), &mut found);
     found.settle(text)
-}
-
-/// Sorts secrets, and joins those that overlap.
-fn merge(mut secrets: Vec<Secret>) -> Vec<Secret> {
-    secrets.sort_by_key(|secret| secret.place.start);
-    secrets.dedup_by(|next, kept| {
-        let overlaps = next.place.start < kept.place.end;
-        if overlaps {
-            kept.place.end = kept.place.end.max(next.place.end);
-            kept.kind = kept.kind.min(next.kind);
-        }
-        overlaps
-    });
-    secrets
-}
-
-/// Cuts out of the secrets the markers that an earlier redaction left.
-fn outside_markers(mut secrets: Vec<Secret>, text: &[u8]) -> Vec<Secret> {
-    if secrets.is_empty() {
-        return secrets;
-    }
-    let markers: Vec<_> = marker::find(text).collect();
-    let mut outside = Vec::new();
-    for Secret { mut place, kind } in secrets.drain(..) {
-        let first = markers.partition_point(|marker| marker.end <= place.start);
-        for marker in markers[first..].iter().take_while(|m| m.start < place.end) {
-            outside.push((place.start..marker.start.max(place.start), kind));
-            place.start = marker.end.min(place.end);
-        }
-        outside.push((place, kind));
-    }
-    let outside = outside.into_iter().filter(|(place, _)| !place.is_empty());
-    outside
-        .map(|(place, kind)| Secret { place, kind })
-        .collect()
 }

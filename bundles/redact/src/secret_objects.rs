@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 use super::{pattern, values};
 
 static KIND: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bkind"?: ?"?Secret(?:List)?\b"#));

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 use super::{encoded, following, pattern, values};
 
 const TOKENS: &[(Kind, &str)] = &[

@@ -6,8 +6,8 @@ use inquest_model::{Place, Process, Snapshot};
 
 use super::Redactor;
 use super::command::{self, Reader};
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 
 /// Each command that was read, with what is left of it if that is less.
 type Known = foldhash::HashMap<String, Option<String>>;

@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
+use super::found::Found;
 use super::marker::Kind;
-use super::scan::Found;
 use super::values;
 
 /// How far from an `@` its user and its host are looked for.

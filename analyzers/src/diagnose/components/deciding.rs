@@ -166,7 +166,7 @@ impl<'r> Candidates<'r> {
             .chain(episodes.map(|it| &it.stretch))
         {
             if stretch.first.text.contains(path) {
-                self.add(&super::failing::said(stretch, Level::Error), 1);
+                self.add(&Said::of_stretch(stretch, Level::Error), 1);
             }
         }
     }

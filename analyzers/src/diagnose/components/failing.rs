@@ -158,7 +158,7 @@ fn failing(
         component,
         ComponentState::Failing,
         how,
-        said(&trouble.stretch, Level::Error).first,
+        Said::of_stretch(&trouble.stretch, Level::Error).first,
     );
     status.shown.1 = trouble.summary();
     status.fails_at = Some(function);
@@ -201,7 +201,7 @@ fn failing(
     for episode in troubles.iter().filter(|it| !it.last().in_snapshot()) {
         let bonus =
             2 + i32::from(is_its(&episode.component)) + fit(&episode.stretch, episode.state);
-        lines.add(&said(&episode.stretch, Level::Error), bonus);
+        lines.add(&Said::of_stretch(&episode.stretch, Level::Error), bonus);
     }
     for episode in node
         .incident
@@ -222,7 +222,7 @@ fn failing(
                 4
             };
             lines.add(
-                &said(&episode.stretch, Level::Error),
+                &Said::of_stretch(&episode.stretch, Level::Error),
                 bonus + fit(&episode.stretch, episode.state),
             );
         }
@@ -238,7 +238,7 @@ fn failing(
             component.role <= Role::Kubelet && pod_named_in(&group.stretch.first.text).is_some();
         if (is_its(&group.component) || group.writer == Writer::Unknown) && !is_of_a_workload {
             lines.add(
-                &said(&group.stretch, group.level.min(Level::Error)),
+                &Said::of_stretch(&group.stretch, group.level.min(Level::Error)),
                 fit(&group.stretch, group.state),
             );
         }
@@ -285,15 +285,4 @@ fn failing(
     lines.add_nameless(node);
     status.lines = lines.best();
     status
-}
-
-pub(super) fn said(stretch: &Stretch, level: Level) -> Said {
-    Said {
-        last: stretch.last.clone(),
-        count: stretch.count,
-        ..Said::once(
-            stretch.latest.as_deref().unwrap_or(&stretch.first).clone(),
-            level,
-        )
-    }
 }

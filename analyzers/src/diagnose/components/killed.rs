@@ -34,16 +34,7 @@ pub(super) fn explain(node: &Node<'_>, status: &mut Status) {
     if had_come_back || has_later_reason {
         return;
     }
-    let first = kill
-        .stretch
-        .latest
-        .as_deref()
-        .unwrap_or(&kill.stretch.first);
-    let said = Said {
-        last: kill.last().clone(),
-        ..Said::once(first.clone(), Level::Fatal)
-    };
-    status.lines = vec![Line::plain(said)];
+    status.lines = vec![Line::plain(Said::of_stretch(&kill.stretch, Level::Fatal))];
     if !std::mem::replace(&mut status.is_self_evident, true) {
         (status.state, status.how) = (State::Crashing, "is killed for lack of memory".into());
     }

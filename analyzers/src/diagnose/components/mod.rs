@@ -6,7 +6,6 @@
 
 mod deciding;
 mod episode;
-mod excerpts;
 mod failing;
 mod killed;
 mod listed;

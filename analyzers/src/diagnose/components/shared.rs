@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use inquest_model::components::Role;
 
-use super::failing::said;
 use super::{Line, Node, Status};
 use crate::diagnose::incident::Incident;
+use crate::diagnose::lives::Said;
 use crate::diagnose::signals::Level;
 use crate::report::{ComponentState, Function};
 use crate::wording::{quote, templates};
@@ -49,7 +49,10 @@ fn without_manifests(node: &Node<'_>, all: &[Status]) -> Option<Status> {
     Some(Status {
         since: Some(missing.first().clone()),
         fails_at: Some(Function::Kubelet),
-        lines: vec![Line::plain(said(&missing.stretch, Level::Error))],
+        lines: vec![Line::plain(Said::of_stretch(
+            &missing.stretch,
+            Level::Error,
+        ))],
         ..Status::new(
             node,
             &kubelet.component,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use inquest_model::{ContainerLog, Pid};
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::diagnose::episodes::{Mark, Sighting};
+use crate::diagnose::episodes::{Mark, Sighting, Stretch};
 use crate::diagnose::signals::Level;
 use crate::wording::templates::message;
 
@@ -220,6 +220,16 @@ impl Attempt {
 }
 
 impl Said {
+    /// The newest burst of a stretch.
+    pub fn of_stretch(stretch: &Stretch, level: Level) -> Said {
+        let newest = stretch.latest.as_deref().unwrap_or(&stretch.first);
+        Said {
+            last: stretch.last.clone(),
+            count: stretch.count,
+            ..Said::once(newest.clone(), level)
+        }
+    }
+
     pub fn once(first: Sighting, level: Level) -> Said {
         Said {
             last: first.mark.clone(),

@@ -5,8 +5,8 @@ use std::io;
 
 use inquest_model::{Record, Sink, Stream};
 
-use super::log::Log;
 use super::segment::Title;
+use super::writer::Log;
 use super::writer::Writer;
 
 /// What the open logs of one stream may hold together. A file may name thousands of nodes.

@@ -6,9 +6,9 @@ use std::io;
 use inquest_model::{Coverage, Gap, GapKind, Origin};
 
 use super::clean::Clean;
+use super::clean::pack::{Archive, Packed};
 use super::index::File;
 use super::names;
-use super::pack::{Archive, Packed};
 use super::segment::Title;
 use super::thin::{self, Finder, Level, Wordings, Worth};
 
@@ -203,12 +203,12 @@ impl Hold {
         let is_digest = |it: &mut Held| it.level.is_some() && it.file.size < JOINED_BYTES;
         let digest = same_log.next().and_then(|it| it.take_if(is_digest));
 
-        let mut text = Clean::unpacked(archive, &held.packed)?;
+        let mut text = archive.unpack(&held.packed)?;
         let mut path = held.file.path;
         self.cost -= held.packed.cost();
         if let Some(digest) = digest {
             self.cost -= digest.packed.cost();
-            text = Clean::unpacked(archive, &digest.packed)?.followed_by(&text);
+            text = archive.unpack(&digest.packed)?.followed_by(&text);
             path = digest.file.path;
         }
         let mut worth = Worth::Nothing;

@@ -24,10 +24,9 @@ mod escape;
 mod hold;
 mod index;
 mod line;
-mod log;
 mod merge;
 mod names;
-mod pack;
+mod options;
 mod reader;
 pub mod schemas;
 mod segment;
@@ -38,15 +37,15 @@ mod store;
 mod thin;
 mod writer;
 
+pub use clean::pack::Packing;
 pub use copy::Copier;
 pub use index::{FORMAT, HEADER_FILE, is_header};
-pub use log::{Journal, Log};
 pub use merge::{Merged, read_state};
-pub use pack::Packing;
+pub use options::{Options, Summary};
 pub use reader::{NewerFormat, Reader};
 pub use size::parse_size;
 pub use thin::Wordings;
-pub use writer::{Options, Summary, Writer};
+pub use writer::{Journal, Log, Writer};
 
 /// The source of a gap that says that some log of the bundle may lack its end, unmarked.
 pub const BUNDLE: &str = "bundle";

@@ -11,14 +11,14 @@ use inquest_model::{Assumption, Gap, GapKind, Listing, Snapshot};
 use inquest_redact::{Redactor, describe_left_out};
 
 use super::authors::Authors;
+use super::clean::pack::{Archive, END_BYTES, Packed};
 use super::clean::{Clean, Cleaner};
 use super::hold::{Held, Hold};
 use super::index::{File, HEADER_FILE, Header, INDEX_FILE, Index, Node, Source};
 use super::names::{self, Names};
-use super::pack::{Archive, END_BYTES, Packed};
+use super::options::{Options, Summary};
 use super::segment::Title;
 use super::state::{self, StoredFile};
-use super::writer::{Options, Summary};
 
 /// The most that waits in memory.
 const HOLD_BYTES: u64 = 20_000_000;

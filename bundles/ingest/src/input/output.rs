@@ -16,9 +16,11 @@ use jiff::Timestamp;
 use super::limits::{GAPS, Limits};
 use super::merge::merge;
 use super::offsets;
-use super::passed_over::PASSED_OVER;
 use super::repeats::Repeats;
 use super::values::Values;
+
+/// In the reason of each gap for files that a layout does not read.
+pub(super) const PASSED_OVER: &str = "that diagnosis does not use";
 
 /// All that was read so far.
 pub(super) struct Output<'s> {

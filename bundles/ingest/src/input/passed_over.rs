@@ -8,9 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use inquest_model::{Gap, GapKind};
 
 use super::item::Item;
-
-/// In the reason of each such gap.
-pub(super) const PASSED_OVER: &str = "that diagnosis does not use";
+use super::output::PASSED_OVER;
 
 const MOST_NAMES: usize = 6;
 const MOST_LOGS: usize = 40;

@@ -2,22 +2,13 @@
 
 use std::any::TypeId;
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use inquest_model::{Cited, Extent, Place, Snapshot};
 
-use super::merge::Merge;
+use super::merge::{Key, Merge};
 
 /// Of things that have one key, only so many are compared. Only a made-up table has more.
 const MOST_COMPARED: usize = 64;
-
-/// What two things share if they are the same.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Key {
-    /// One may be the start of the other, as tables cut ids short.
-    Id(String),
-    Fields(u64),
-}
 
 /// Of the listings of one snapshot.
 #[derive(Debug, Default)]
@@ -29,12 +20,6 @@ struct Keys {
     /// One for each of its first items, with that item's position.
     positions: BTreeSet<(Key, usize)>,
     id_lengths: BTreeSet<usize>,
-}
-
-impl Key {
-    pub fn of(fields: impl Hash) -> Key {
-        Key::Fields(BuildHasherDefault::<DefaultHasher>::default().hash_one(fields))
-    }
 }
 
 impl Index {

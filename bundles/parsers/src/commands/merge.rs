@@ -1,5 +1,6 @@
 //! Merges what two outputs say of one thing. The later one wins where they differ.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -8,7 +9,19 @@ use inquest_model::{
     Event, Listing, Neighbour, PodRef, Process, Route, Sandbox, Snapshot, Socket, Unit,
 };
 
-use super::index::Key;
+/// What two things share if they are the same.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Key {
+    /// One may be the start of the other, as tables cut ids short.
+    Id(String),
+    Fields(u64),
+}
+
+impl Key {
+    pub fn of(fields: impl Hash) -> Key {
+        Key::Fields(BuildHasherDefault::<DefaultHasher>::default().hash_one(fields))
+    }
+}
 
 /// A thing that several commands may each show a part of.
 pub(super) trait Merge: Sized + 'static {

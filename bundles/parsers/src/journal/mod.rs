@@ -28,8 +28,6 @@ mod export;
 mod fields;
 mod file;
 mod json;
-#[cfg(feature = "libsystemd")]
-mod libsystemd;
 mod merge;
 mod payload;
 mod verbose;

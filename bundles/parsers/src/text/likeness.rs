@@ -10,8 +10,8 @@ use regex::Regex;
 use super::header::Header;
 use super::lines::head;
 use super::marker::Marker;
-use super::paste::shape::{self, Shape, is_listed};
 use super::prefix::{Entry, Form};
+use super::shape::{self, Shape, is_listed};
 
 /// From the surest to the least sure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,6 +16,7 @@ mod paste;
 mod prefix;
 mod recorder;
 mod relayed;
+mod shape;
 mod sieve;
 mod survey;
 

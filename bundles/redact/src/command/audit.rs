@@ -1,8 +1,8 @@
 //! The commands in audit records, which the kernel writes in hex if they hold a space.
 
 use super::reader::{Reader, moved};
+use crate::found::Found;
 use crate::marker::Kind;
-use crate::scan::Found;
 
 /// The length of the upper-case hex that makes up the field at the start of a text.
 pub fn hex_length(text: &[u8]) -> Option<usize> {

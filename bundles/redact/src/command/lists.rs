@@ -1,10 +1,10 @@
 //! Commands over several lines: a manifest's `command` and `args` in YAML or JSON or as `kubectl
 //! describe` prints them, and a command that goes on after a `\` or inside a quote.
 
+use super::reader::shell;
 use super::reader::{Reader, moved};
-use super::shell;
+use crate::found::Found;
 use crate::marker::Kind;
-use crate::scan::Found;
 use crate::values::{self, after_spaces};
 
 /// The lines that a quote may stay open for. A trace that was cut must not cost the log after it.

@@ -9,10 +9,9 @@ mod lists;
 mod places;
 mod programs;
 mod reader;
-mod shell;
 
 pub use audit::decoded;
 pub use lists::{Lists, programs_of_lists};
 pub use places::Search;
 pub use reader::Reader;
-pub use shell::read as read_shell;
+pub use reader::shell::read as read_shell;

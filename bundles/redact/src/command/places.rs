@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::lists::Lists;
 use super::programs::{CLIENTS, Program};
+use super::reader::shell;
 use super::reader::{Reader, is_flag, is_program, moved};
-use super::{audit, kept, shell};
+use super::{audit, kept};
+use crate::found::Found;
 use crate::marker::Kind;
-use crate::scan::Found;
 use crate::values::{self, after_spaces};
 use crate::vocabulary::{self, is_among};
 use crate::{generated, names};

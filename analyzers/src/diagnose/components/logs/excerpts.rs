@@ -5,9 +5,9 @@ use std::sync::Arc;
 use inquest_model::Coverage;
 use inquest_model::components::{Component, Role};
 
-use super::deciding::Candidates;
-use super::logs::{has_worked_after, of_failure};
-use super::{Node, Status};
+use super::{has_worked_after, of_failure};
+use crate::diagnose::components::deciding::Candidates;
+use crate::diagnose::components::{Node, Status};
 use crate::diagnose::lives::{Life, Subject};
 use crate::diagnose::signals::Level;
 use crate::report::ComponentState as State;

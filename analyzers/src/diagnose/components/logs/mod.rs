@@ -1,12 +1,14 @@
 //! The state of a component by its own attempts, where no snapshot shows it.
 
+mod excerpts;
+
 use std::sync::Arc;
 
 use inquest_model::components::{Component, Role};
 use inquest_model::{Coverage, Snapshot};
 
 use super::deciding::Candidates;
-use super::{Node, Status, excerpts};
+use super::{Node, Status};
 use crate::diagnose::episodes::Mark;
 use crate::diagnose::facts::Facts;
 use crate::diagnose::lives::{Attempt, How, LONG_LIVED, Life, Said, Subject};

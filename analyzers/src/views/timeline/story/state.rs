@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::milestones::{Milestones, boot_event};
 use super::row::{Event, Row, Weight};
+use super::wordings::exit;
 use crate::views::tables::Survey;
 use crate::views::tables::grid::span;
 
@@ -23,29 +24,6 @@ pub(super) fn rows(snapshot: &Snapshot, survey: &Survey, milestones: &Milestones
     rows.files(snapshot.taken.or(survey.end_of(&snapshot.node)));
     rows.containers(survey, milestones);
     rows.rows
-}
-
-/// A container's end. `detail` follows the sentence.
-pub(super) fn exit(name: &str, code: Option<i32>, detail: &str) -> Event {
-    let (weight, family, how) = match code {
-        None => (Weight::Routine, "containers exited", String::new()),
-        Some(0) => (
-            Weight::Routine,
-            "containers exited",
-            " with code 0".to_owned(),
-        ),
-        Some(code) => (
-            Weight::Trouble,
-            "containers failed",
-            format!(" with code {code}"),
-        ),
-    };
-    Event::new(
-        weight,
-        family,
-        name,
-        format!("container exited{how}{detail}"),
-    )
 }
 
 impl Rows<'_> {

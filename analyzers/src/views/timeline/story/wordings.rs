@@ -7,7 +7,6 @@ use inquest_model::{PodmanFields, Record};
 use regex::Regex;
 
 use super::row::{Event, Weight};
-use super::state::exit;
 
 pub(super) const UNITS_STARTED: &str = "units started";
 
@@ -129,6 +128,29 @@ pub(super) fn static_pod_events(text: &str, node: &str) -> Vec<Event> {
     names
         .map(|name| event(name.strip_suffix(&suffix).unwrap_or(name)))
         .collect()
+}
+
+/// A container's end. `detail` follows the sentence.
+pub(super) fn exit(name: &str, code: Option<i32>, detail: &str) -> Event {
+    let (weight, family, how) = match code {
+        None => (Weight::Routine, "containers exited", String::new()),
+        Some(0) => (
+            Weight::Routine,
+            "containers exited",
+            " with code 0".to_owned(),
+        ),
+        Some(code) => (
+            Weight::Trouble,
+            "containers failed",
+            format!(" with code {code}"),
+        ),
+    };
+    Event::new(
+        weight,
+        family,
+        name,
+        format!("container exited{how}{detail}"),
+    )
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! The one way from collected text to text that an archive takes.
 
+pub mod pack;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::Range;
 
 use inquest_model::{Coverage, Record, Snapshot};
@@ -12,21 +13,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::authors::Authors;
-use super::pack::{Archive, Packed};
 use super::segment::{self, Title};
 use super::{escape, line};
 
-/// Text that has been through the redactor. Nothing outside this file can make one.
+/// Text that has been through the redactor. Nothing outside this module can make one.
 pub struct Clean(String);
 
 impl Clean {
     pub fn as_str(&self) -> &str {
         &self.0
-    }
-
-    /// What was packed was clean.
-    pub fn unpacked(archive: &Archive, packed: &Packed) -> io::Result<Clean> {
-        archive.unpack(packed).map(Clean)
     }
 
     /// Joins two segments of a log.

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{ZipArchive, ZipWriter};
 
-use super::clean::Clean;
+use super::Clean;
 
 /// On real logs this packs as well as the default, and faster.
 const ZSTD_LEVEL: i32 = 1;
@@ -116,14 +116,15 @@ impl Archive {
         }
     }
 
-    /// The text that was packed.
-    pub fn unpack(&self, packed: &Packed) -> io::Result<String> {
+    /// The text that was packed, which was clean.
+    pub fn unpack(&self, packed: &Packed) -> io::Result<Clean> {
         let bytes = packed.0.as_slice();
         let tar: Box<dyn Read> = match self.packing {
             Packing::TarZst => Box::new(zstd::Decoder::with_buffer(bytes)?),
             Packing::TarGz => Box::new(flate2::bufread::GzDecoder::new(bytes)),
             Packing::Zip => {
-                return io::read_to_string(ZipArchive::new(Cursor::new(bytes))?.by_index(0)?);
+                return io::read_to_string(ZipArchive::new(Cursor::new(bytes))?.by_index(0)?)
+                    .map(Clean);
             }
         };
         let mut tar = tar::Archive::new(tar);
@@ -131,7 +132,7 @@ impl Archive {
             .entries()?
             .next()
             .ok_or(io::ErrorKind::UnexpectedEof)??;
-        io::read_to_string(entry)
+        io::read_to_string(entry).map(Clean)
     }
 
     /// Ends the archive, and gives its size.

@@ -5,11 +5,11 @@ use std::io;
 
 use inquest_model::{Coverage, Gap, GapKind, Origin, Record};
 
-use super::segment::{Draft, Title};
-use super::state::start_of;
-use super::store::{Job, LogId, Segment};
-use super::writer::Writer;
-use super::{BUNDLE, names};
+use super::Writer;
+use crate::archive::segment::{Draft, Title};
+use crate::archive::state::start_of;
+use crate::archive::store::{Job, LogId, Segment};
+use crate::archive::{BUNDLE, names};
 
 const SEGMENT_BYTES: usize = 2 << 20;
 /// Each segment of an excerpt is judged by itself, so one is cut only where it must be.

@@ -1,6 +1,8 @@
 //! The handle through which a bundle is written.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod log;
+
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -8,51 +10,15 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use inquest_model::{Assumption, Coverage, Gap, GapKind, Origin, Snapshot};
-use inquest_redact::anonymize::Anonymizer;
-use jiff::Timestamp;
 
+pub use self::log::{Journal, Log};
 use super::index::Source;
-use super::log::{Journal, Log};
-use super::pack::Packing;
+use super::options::{Options, Summary};
 use super::segment::Title;
 use super::store::{Job, LogId, Store};
-use super::thin::Wordings;
 
 /// The jobs that may wait for the writer's thread. Each may hold a segment.
 const QUEUE: usize = 1;
-
-/// How to write a bundle.
-#[derive(Default)]
-pub struct Options {
-    /// The top folder; `bundle` if empty.
-    pub name: String,
-    pub packing: Packing,
-    /// The most bytes that are ever written.
-    pub max_size: Option<u64>,
-    pub created: Option<Timestamp>,
-    /// The command's options, for the header.
-    pub settings: BTreeMap<String, String>,
-    /// Whether what is handed in has stand-ins for names already.
-    pub anonymized: bool,
-    /// Puts stand-ins for names and addresses in all that is written.
-    pub anonymizer: Option<Anonymizer>,
-    /// The units that keep their routine lines although they handle credentials.
-    pub whole_units: Vec<String>,
-    /// What a bundle that is too large gives up last. Without them, that is what sounds like trouble.
-    pub wordings: Option<Wordings>,
-}
-
-/// What came of writing a bundle.
-pub struct Summary {
-    /// In bytes.
-    pub size: u64,
-    /// The number of secrets removed.
-    pub redactions: u64,
-    /// As the index has them: those handed in, and what was dropped to fit.
-    pub gaps: Vec<Gap>,
-    /// The one of the options, with the stand-ins that it gave out.
-    pub anonymizer: Option<Anonymizer>,
-}
 
 enum Message {
     Job(Job),

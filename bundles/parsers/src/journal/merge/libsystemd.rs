@@ -6,11 +6,11 @@ use std::os::fd::AsRawFd;
 use inquest_model::Gap;
 use systemd::journal::{Journal, OpenFilesOptions};
 
-use super::fields::Field;
-use super::merge::{Cursor, Reading, loss};
-use super::walk::{Head, Walk};
-use super::window::Storage;
-use super::{JournalFile, MAX_VALUE, Query};
+use super::{Cursor, Reading, loss};
+use crate::journal::fields::Field;
+use crate::journal::walk::{Head, Walk};
+use crate::journal::window::Storage;
+use crate::journal::{JournalFile, MAX_VALUE, Query};
 
 struct LibraryCursor<'f> {
     file: &'f JournalFile<'f>,

@@ -1,5 +1,8 @@
 //! Merges the entries of many files in journalctl's order.
 
+#[cfg(feature = "libsystemd")]
+mod libsystemd;
+
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -23,7 +26,7 @@ pub fn read(files: &[JournalFile<'_>], query: &Query<'_>, visit: &mut Visit<'_>)
 
 fn cursor<'f>(file: &'f JournalFile<'f>, query: &Query<'_>) -> Box<dyn Cursor + 'f> {
     #[cfg(feature = "libsystemd")]
-    if let Some(cursor) = super::libsystemd::cursor(file, query) {
+    if let Some(cursor) = libsystemd::cursor(file, query) {
         return cursor;
     }
     Box::new(OwnCursor {

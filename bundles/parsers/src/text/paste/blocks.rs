@@ -5,11 +5,11 @@ use inquest_model::footprint;
 
 use super::markup::{FENCE, PROSE};
 use super::prompt::Prompt;
-use super::shape::{self, Shape};
 use crate::calendar::{Side, Stamp};
 use crate::commands::{self, Invocation, Line, Output};
 use crate::text::marker::Marker;
 use crate::text::prefix::{self, Form};
+use crate::text::shape::{self, Shape};
 use crate::text::{Context, Reading, Survey};
 
 /// The lines between two prompts or pieces of prose, less those that became snapshot.

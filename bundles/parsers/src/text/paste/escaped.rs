@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{markup, shape};
+use super::markup;
 use crate::commands::Line;
+use crate::text::shape;
 
 const KEYS: [&str; 6] = [
     "stdout",

@@ -8,15 +8,14 @@ mod escaped;
 mod markup;
 mod prompt;
 mod run_together;
-pub(super) mod shape;
 mod sift;
 mod vocabulary;
 mod wrapped;
 
+use super::shape::{self, Shape};
 use blocks::{Block, Sorted};
 use inquest_model::{ContainerLog, Coverage, Origin, Sink, Snapshot};
 use prompt::Prompt;
-use shape::Shape;
 
 use super::lines::head;
 use super::order::Order;

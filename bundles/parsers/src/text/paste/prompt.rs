@@ -2,10 +2,10 @@
 
 use inquest_model::{ContainerId, ContainerLog, Origin};
 
-use super::shape::{self, Shape};
 use crate::commands::Invocation;
 use crate::text::lines::head;
 use crate::text::prefix::is_host;
+use crate::text::shape::{self, Shape};
 
 /// No prompt is longer than this.
 const LONGEST: usize = 200;

@@ -2,11 +2,11 @@
 
 use super::markup::{FENCE, PROSE};
 use super::prompt::Prompt;
-use super::shape::{self, Shape};
 use crate::commands::{self, Invocation, Line};
 use crate::text::header::{BEFORE_FLAGS, Header};
 use crate::text::lines::head;
 use crate::text::prefix::{self, Entry, Form};
+use crate::text::shape::{self, Shape};
 
 /// How the parts of a bug report's form start.
 const SECTIONS: [&str; 4] = [

@@ -7,7 +7,6 @@ use std::collections::HashMap;
 
 use super::markup::FENCE;
 use super::prompt::Prompt;
-use super::shape::{self, Shape};
 use super::vocabulary;
 use crate::commands::Line;
 use crate::text::header;
@@ -15,6 +14,7 @@ use crate::text::likeness::{self, Likeness};
 use crate::text::lines::{MAX_LINE, head};
 use crate::text::marker::Marker;
 use crate::text::prefix::{self, Form};
+use crate::text::shape::{self, Shape};
 
 /// Quotes are counted only this far into a line, which keeps the cost of joining linear.
 const LONGEST_CHECKED: usize = 8192;

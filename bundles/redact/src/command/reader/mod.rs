@@ -1,8 +1,9 @@
 //! Judges the words of a command, one after the other.
 
+pub(super) mod shell;
+
 use super::kept::{self, Hide};
 use super::programs::{self, Program};
-use super::shell;
 use crate::vocabulary::{self, is_among};
 use crate::{generated, marker, names, values, variables};
 

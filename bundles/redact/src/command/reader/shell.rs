@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::kept::Hide;
-use super::reader::{Reader, moved};
+use super::{Reader, moved};
+use crate::command::kept::{self, Hide};
 use crate::{escapes, marker};
 
 /// Reads a command or a script. Gives the quote that is still open at its end, if any.
@@ -87,7 +87,7 @@ fn word(text: &[u8], reader: &mut Reader, hide: &mut Hide<'_>) {
         reader.restart();
     }
     if is_redirection {
-        super::kept::value(text, start..end, hide);
+        kept::value(text, start..end, hide);
     } else if start < end {
         reader.word(&text[start..end], &mut moved(hide, start));
     }
