@@ -1,4 +1,4 @@
-//! Puts a node's marks back in the order in which things happened, after its clock was stepped.
+//! Corrects the times that a node logged before its clock was stepped, to restore their order.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +32,8 @@ impl Clocks {
                 .iter()
                 .filter(|it| it.seconds.abs() >= LEAST_STEP);
             let (mut spans, mut to, mut behind) = (Vec::new(), Timestamp::MAX, 0_i32);
-            // After a step back, a log that ends nearer to the old time may have ended before it.
+            // After a step back, an end time nearer to the old clock's may predate the step: skip
+            // it.
             let end_of_logs = || {
                 let step = steps
                     .clone()
@@ -73,8 +74,8 @@ impl Clocks {
         clocks
     }
 
-    /// Sets a mark to the time that the clock of today would have shown. Where the clock went
-    /// back over a time, the later of the two moments is taken.
+    /// Shifts a mark by all later clock steps. If a step back made its time occur twice, the later
+    /// occurrence is assumed.
     pub fn correct(&self, mark: &mut Mark) {
         let Some((spans, time)) = self.0.get(&*mark.node).zip(mark.time.as_mut()) else {
             return;

@@ -50,7 +50,7 @@ impl Facts {
         self.0.values().map(String::len).sum()
     }
 
-    /// Keeps of each value, which must be redacted, only a little more than is ever shown.
+    /// Cuts each value to twice the length that is ever shown. They must be redacted already.
     pub fn shorten(&mut self) {
         for value in self.0.values_mut().filter(|it| it.len() > 2 * LONGEST) {
             *value = quote::cut(value, 2 * LONGEST);

@@ -49,7 +49,7 @@ impl Flags {
             .starts
             .entry((mark.node.clone(), component.id.clone()))
             .or_default();
-        // They are logged in the order of their names, so one that is not later begins a start.
+        // Flags are logged in alphabetical order, so one that is out of order begins a new start.
         let name = |flag: &str| flag.split('=').next().unwrap_or_default().to_owned();
         let goes_on = starts.last().is_some_and(|start| {
             let last = start

@@ -44,7 +44,7 @@ impl<'a> Vitals<'a> {
     pub fn of(incident: &'a Incident<'_>) -> Vitals<'a> {
         let mut vitals = BTreeMap::<_, Vital<'a>>::new();
         for episode in &incident.episodes {
-            // An API server that listens may still refuse the node, which only the kubelet tells.
+            // A listening API server may still reject the node, which only the kubelet's log shows.
             let is_unproven = episode.is("api-is-there")
                 && !(incident.nodes[&episode.node].covered).contains(&Writer::Kubelet);
             for function in episode.up().filter(|_| !is_unproven) {
@@ -206,7 +206,7 @@ impl Vital<'_> {
 }
 
 impl Function {
-    /// The functions that stop with this one. A worker's kubelet takes no control plane along.
+    /// The functions that stop with this one. A worker's kubelet does not stop the control plane.
     pub(crate) fn takes_along(self, hosts_api: bool) -> &'static [Function] {
         use Function::{Api, Bootstrap, Etcd, Kubelet, PodNetwork, Registration};
         use Function::{ClusterDns, ControllerManager, KubeProxy, Scheduler};

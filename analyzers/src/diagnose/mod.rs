@@ -52,7 +52,7 @@ use crate::wording::places;
 pub struct Diagnosis<'r> {
     incident: Incident<'r>,
     statuses: Vec<Status>,
-    /// Those that had records.
+    /// The input files that had records.
     files: BTreeSet<Arc<str>>,
 }
 
@@ -113,7 +113,7 @@ impl Diagnosis<'_> {
         &self.incident.evidence
     }
 
-    /// Without `at`, it is as it was given.
+    /// The evidence as it was given, unless the scan's `at` has cut its snapshots back.
     pub fn into_evidence(self) -> Evidence {
         let mut evidence = self.incident.evidence;
         evidence.gaps.retain(|gap| gap.source != scan::ANALYSIS);

@@ -199,7 +199,7 @@ fn spans(known: &Known<'_>, end: Option<Timestamp>) -> Vec<Span> {
     spans
 }
 
-/// A container's log shows no end but its last words.
+/// When an attempt failed or was stopped. A container logs no exit, so its fatal line is used.
 fn end_of(attempt: &Attempt) -> Option<Timestamp> {
     match &attempt.end {
         Some(end) if end.how != How::Finished => end.at.mark.dated(),

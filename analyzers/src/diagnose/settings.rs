@@ -52,7 +52,7 @@ impl Setting {
 
 pub(crate) fn of_file(node: &Snapshot, file: &Cited<NodeFile>) -> Vec<Setting> {
     let mut settings = Vec::new();
-    // A piece of a line, or a line alone, may no longer show a secret for what it is.
+    // Redact the whole file first: a secret may not be recognised from one line or a piece of it.
     let text = quote::redact(&file.text);
     for (offset, line) in (0..).zip(text.lines()) {
         for piece in pieces(&file.path, line.trim()) {
@@ -71,14 +71,14 @@ pub(crate) fn of_file(node: &Snapshot, file: &Cited<NodeFile>) -> Vec<Setting> {
     settings
 }
 
-/// Those of a file that the snapshot may have.
+/// The settings of the file at `path`; empty if the snapshot lacks it.
 pub(crate) fn at_path(node: &Snapshot, path: &str) -> Vec<Setting> {
     let file = node.files.iter().find(|it| it.path == path);
     file.map(|it| of_file(node, it)).unwrap_or_default()
 }
 
-/// Where a file stands alone. What the others disagree on differs by nature, and is left out.
-/// `neutral` gives a setting as it would be on any of their nodes.
+/// The settings in which `own` differs from all `others`, less those that vary among the others.
+/// `neutral` masks what is specific to a node, such as its name.
 pub(crate) fn differences(
     own: &[Setting],
     others: &[Vec<Setting>],
@@ -123,7 +123,7 @@ pub(crate) fn differences(
 /// The settings in a line.
 fn pieces<'a>(path: &str, line: &'a str) -> Vec<&'a str> {
     if path.starts_with(FIREWALL) {
-        // The cluster's own rules follow its pods. nft repeats iptables' rules, with counters.
+        // Skip the rules of kube-proxy and the CNI, which change with the pods, and nft's copy.
         let blocks = line.contains("-j DROP") || line.contains("-j REJECT");
         let is_managed = ["KUBE-", "cali", "CILIUM"]
             .iter()

@@ -61,7 +61,7 @@ impl Fleet<'_> {
     }
 }
 
-/// The versions or platforms that have none of a tally. One of them may be the one with the fix.
+/// The versions or platforms on which the fault never occurs. One of them may have the fix.
 fn spared(splits: &[Split<'_>]) -> Vec<String> {
     let spared = splits.iter().filter(|it| it.count == 0);
     spared
@@ -69,8 +69,7 @@ fn spared(splits: &[Split<'_>]) -> Vec<String> {
         .collect()
 }
 
-/// One row of the incidents that have no date: each series, with how many stand before it. The
-/// number is that of all.
+/// Lays out the bar of undated incidents: each series with its offset, and the total.
 fn undated(series: &[Series]) -> (Vec<(&Series, usize)>, usize) {
     let mut total = 0;
     let undated = series.iter().filter(|it| it.undated > 0);

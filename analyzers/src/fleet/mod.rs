@@ -229,7 +229,7 @@ impl<'o> Tally<'o> {
     ) -> Tally<'o> {
         let times = Vec::from_iter(members.iter().filter_map(|it| time(it)));
         let own = Totals::of(members, members.len());
-        // A version that has none of them may be the one with the fix.
+        // Also list versions with no such incident, since one of them may have the fix.
         let split = |own: Census<'o>, all: &Census<'o>| {
             let splits = all.iter().map(|(&value, &of)| Split {
                 value,

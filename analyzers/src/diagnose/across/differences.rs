@@ -1,4 +1,4 @@
-//! The state and the errors in which a node stands alone among its peers.
+//! The state and the errors in which one node differs from all its peers.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -15,7 +15,7 @@ use crate::wording::quote;
 const MOST_ERRORS: usize = 3;
 const LONGEST_VALUE: usize = 100;
 
-/// What the peers disagree on among themselves differs by nature, and is no lead.
+/// Reports a value only if all peers agree on another: one that varies among them is per-node.
 pub(super) fn in_state(incident: &Incident<'_>, group: &Group<'_>) -> Vec<Lead> {
     let Some(model) = group.peers.first() else {
         return Vec::new();
@@ -54,7 +54,7 @@ pub(super) fn in_state(incident: &Incident<'_>, group: &Group<'_>) -> Vec<Lead> 
     leads
 }
 
-/// Errors that go on, of a program whose whole log on each peer never has them.
+/// Ongoing errors that the same program never logs on any peer, going by complete logs only.
 pub(super) fn in_errors(incident: &Incident<'_>, group: &Group<'_>) -> Vec<Lead> {
     let is_of_peer = |it: &&ErrorGroup| group.peers.iter().any(|peer| *peer.node == *it.node);
     let usual = incident.errors.iter().filter(is_of_peer);

@@ -1,4 +1,4 @@
-//! The manifests and configuration in which a node stands alone among its peers.
+//! The manifests and configuration in which one node differs from all its peers.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::diagnose::settings::{self, Difference, FIREWALL, Setting};
 use crate::report::{Citation, Lead, Topic};
 use crate::wording::quote;
 
-/// Several times what a node has.
+/// A bound for hostile input: a real node has far fewer files.
 const MOST_FILES: usize = 500;
 /// A file with more changes than this gets one lead for them all.
 const MOST_OF_A_FILE: usize = 3;
@@ -40,7 +40,7 @@ pub(super) fn leads(group: &Group<'_>) -> Vec<Lead> {
     leads
 }
 
-/// Each file that all have, with the settings in which the node's own stands alone.
+/// Each file that all nodes have, with the settings in which this node differs from all peers.
 pub(crate) fn differing_files<'a>(group: &Group<'a>) -> Vec<(&'a str, Vec<Difference>)> {
     let of_file = |file: &'a Cited<NodeFile>| {
         let of_peer = |peer: &&Snapshot| {
@@ -113,7 +113,7 @@ fn leads_of(group: &Group<'_>, path: &str, mut differences: Vec<Difference>) -> 
         let evidence = firsts.map(|it| it.sighting.cite(None, 1)).collect();
         return vec![lead(Topic::File, group.node, &summary, evidence)];
     }
-    // A line such as `ADDRESS NAME` has no key, and one that came for one that went is a change.
+    // A line such as `ADDRESS NAME` has no key, so one added and one removed count as one change.
     if all.own.len() == 1 && all.theirs.len() == 1 {
         differences = vec![all];
     }

@@ -17,7 +17,7 @@ use crate::diagnose::incident::Incident;
 use crate::report::{Citation, Lead, Topic};
 use crate::wording::quote;
 
-/// Past a few nodes that are down, the fault is not that of one node.
+/// If more nodes than this are down, the fault is unlikely to lie in any one of them.
 pub(crate) const MOST_NODES: usize = 3;
 const MOST_ON_A_TOPIC: usize = 6;
 const LONGEST_SUMMARY: usize = 400;
@@ -39,7 +39,7 @@ pub(crate) fn leads(incident: &Incident<'_>, vitals: &Vitals<'_>, is_named: bool
         if let Some(group) = peers::Group::around(incident, vitals, node) {
             leads.extend(differences::in_state(incident, &group));
             leads.extend(files::leads(&group));
-            // With a named cause, they are its symptoms.
+            // Once the verdict names a cause, the node's errors are its symptoms and not leads.
             if !is_named {
                 leads.extend(differences::in_errors(incident, &group));
             }

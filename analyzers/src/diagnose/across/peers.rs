@@ -15,7 +15,7 @@ use crate::report::{Function, Health};
 const MOST_PEERS: usize = 8;
 const MOST_ADDRESSES: usize = 64;
 
-/// Each bundle tags its markers with a key of its own.
+/// Redaction markers are keyed per bundle, so one secret looks different on each node.
 const MARKER: &str = r"\[redacted:[^\]]*\]";
 const UUID: &str = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 
@@ -39,7 +39,7 @@ impl Role {
         let runs_bootkube = (incident.of_kind("bootstrap-node"))
             .any(|it| *it.node == *node.node && it.writer == Writer::Bootstrap)
             || node.units.iter().any(|it| it.name == "bootkube.service");
-        // Any one sign will do, since the lack of another may be the very fault.
+        // One sign of a control plane is enough: a missing manifest may be the very fault.
         let manifests = node.manifests.iter().map(|it| &it.path);
         let mut paths = manifests.chain(node.certificates.iter().map(|it| &it.path));
         let writers = incident.nodes.get(&*node.node).map(|it| &it.writers);
@@ -62,7 +62,7 @@ pub(super) fn first_down(vitals: &Vitals<'_>, node: &Snapshot) -> Option<Functio
 }
 
 impl<'a> Group<'a> {
-    /// A peer is shown to work where the node fails. Later functions may be down on both.
+    /// Finds peers on which the node's first failed function works. Later ones may be down on both.
     pub fn around(
         incident: &'a Incident<'_>,
         vitals: &Vitals<'_>,
@@ -91,7 +91,7 @@ impl<'a> Group<'a> {
         })
     }
 
-    /// The text as it would be on any node of the group.
+    /// The text with each node's names, addresses and ids replaced by `*`, for comparing.
     pub fn neutral<'t>(&self, text: &'t str) -> Cow<'t, str> {
         self.identities.replace_all(text, "*")
     }
@@ -119,7 +119,7 @@ fn identities<'a>(nodes: impl Iterator<Item = &'a Snapshot>) -> Option<Regex> {
     Regex::new(&format!(r"{MARKER}|(?-u:\b)(?:{words})(?-u:\b)")).ok()
 }
 
-/// A virtual IP is the cluster's, whoever holds it: a lone address beside its interface's own.
+/// False for a virtual IP, recognised as a /32 or /128 beside the interface's ordinary address.
 fn is_own(node: &Snapshot, address: &Address) -> bool {
     let is_lone = |it: &Address| it.prefix == if it.address.is_ipv4() { 32 } else { 128 };
     let has_other = node.addresses.iter().any(|other| {

@@ -1,4 +1,5 @@
-//! Whose certificate a node is shown: joins what was served to the files and addresses of all nodes.
+//! Finds which node owns the certificate that an endpoint served, by all nodes' files and
+//! addresses.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -11,7 +12,7 @@ use crate::diagnose::episodes::Episode;
 use crate::diagnose::incident::Incident;
 use crate::report::{Citation, Lead, Topic};
 
-/// The collector makes one of each kind.
+/// The collector probes each kind of endpoint only once.
 const MOST_PROBES: usize = 4;
 
 /// How the paths of the kubelet's kubeconfig end.
@@ -133,7 +134,7 @@ fn distrust(
     Some(format!("Its CA is not in {}, {elsewhere}.", own.path))
 }
 
-/// Go lists either all of a certificate's addresses or all of its DNS names.
+/// Finds the certificate by the names in Go's x509 error: all its IPs, or all its DNS names.
 fn of_error(incident: &Incident<'_>, node: &Snapshot, error: &Episode) -> Option<Lead> {
     let covered: BTreeSet<&str> = error.facts.get("covered")?.split(", ").collect();
     let is_address = |name: &str| name.parse::<IpAddr>().is_ok();

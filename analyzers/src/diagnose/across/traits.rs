@@ -187,7 +187,7 @@ impl<'a> Traits<'a> {
     }
 }
 
-/// The state of a unit that is worth a lead although the peers say nothing of it.
+/// A unit in this state is a lead even if the peers do not list the unit at all.
 pub(super) const FAILING: &str = "failing";
 
 /// Whether it is a route that all nodes should have alike, and not one to another node's pods.

@@ -1,5 +1,5 @@
-//! The flags and the image of a component against those of its last other start: by the runtime's
-//! exited containers, and by the flags that it logged.
+//! Changes to a component's flags and image between starts, as shown by the runtime's exited
+//! containers and by the flags that it logged.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ pub(super) fn changed(incident: &Incident<'_>, node: &Snapshot) -> Vec<Found> {
             let mut at = pair[1].mark.clone();
             incident.clocks.correct(&mut at);
             let mut logged = between(component, at, &logged(pair[0]), &logged(pair[1]));
-            // A log that was cut lacks flags, and a new version has others. Neither was an edit.
+            // Keep only changed values: a flag also comes or goes with a cut log or a new version.
             logged.retain(|it| it.before.is_some() && it.after.is_some());
             logged.retain(|it| !found.iter().any(|known| known.is_same_setting(it)));
             found.extend(logged);

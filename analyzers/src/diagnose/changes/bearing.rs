@@ -13,7 +13,7 @@ use crate::diagnose::incident::Incident;
 use crate::diagnose::settings::{self, Setting};
 use crate::report::{Bearing, ChangeKind, CheckKind, Citation, ComponentState};
 
-/// A failure is dated by its first line, and a package by the second.
+/// Seconds by which a change may seem to follow its failure, since both times are inexact.
 const SLACK: f64 = 5.0;
 
 /// What the verdict says of a failure.
@@ -30,7 +30,7 @@ pub(crate) struct Failure<'a> {
     pub checks: Vec<&'a Failed>,
 }
 
-/// Sets the bearing of each change, and gives those that have one: the most telling first.
+/// Sets how each change relates to the failure, and returns the related ones, strongest first.
 pub(crate) fn judge(
     incident: &Incident<'_>,
     failure: &Failure<'_>,
@@ -55,8 +55,8 @@ pub(crate) fn judge(
                 .map(|_| Bearing::Near),
         };
     }
-    // A file of which no earlier version is left is the cause if the setting at fault stands in it,
-    // unless the program changed too, and may no longer take what it took before.
+    // With no old copy to compare, a changed file is the cause if it holds the faulty setting. Not
+    // so if there is another cause, or the program changed too and may reject an old setting.
     let is_rival = |it: &&mut Found| match it.bearing {
         Some(Bearing::Cause) => true,
         Some(Bearing::Read) => {
@@ -89,8 +89,8 @@ pub(crate) fn judge(
             .filter(|it| it.bearing.is_some())
             .map(|it| it.clone()),
     );
-    // Of the same bearing, what was installed or edited says more than the restart that followed,
-    // and a new value more than a file's new time.
+    // On a tie, an install or edit ranks above the restart that followed it, and a changed value
+    // above a file that only has a new mtime.
     let rank = |it: &Found| {
         (
             it.bearing,
@@ -148,7 +148,7 @@ impl Failure<'_> {
         self.lines.iter().any(|line| mentions(line, subject))
     }
 
-    /// Whether it is a file by which names are looked up, and a look-up fails.
+    /// Whether the change is to `hosts`, `resolv.conf` or `nsswitch.conf`, and a lookup fails.
     fn looks_up(&self, change: &Found) -> bool {
         let mut files = ["/hosts", "/resolv.conf", "/nsswitch.conf"].iter();
         files.any(|it| change.subject.ends_with(it)) && self.says("lookup")
@@ -212,7 +212,7 @@ impl Failure<'_> {
                     && self
                         .root
                         .is_some_and(|it| it.state == ComponentState::Stopped);
-                // Saving a file does not close it to its reader.
+                // Editing a file leaves its mode alone, so it cannot explain "permission denied".
                 let is_beside_the_point = change.is_saved && self.says("permission denied");
                 let is_named = self.checks.iter().any(is_checked) || self.says(subject);
                 is_named && !is_beside_the_point || is_lost_manifest
@@ -242,7 +242,7 @@ impl Failure<'_> {
         let is_compound = bare.contains(['-', '_']) || bare.chars().skip(1).any(char::is_uppercase);
         name.starts_with("--") && self.says(name)
             || is_compound && (self.says(bare) || self.says(&format!("-{bare}")))
-            // systemd calls `WatchdogSec` its watchdog.
+            // systemd logs "Watchdog timeout" for `WatchdogSec`.
             || name.strip_suffix("Sec").is_some_and(|it| self.says(it))
             || fields_of(name).any(|field| self.says(&field))
     }
@@ -279,7 +279,7 @@ impl Failure<'_> {
         };
         let is_named = |it: &Setting| match it.name() {
             flag if flag.starts_with("--") => self.says_name(flag) || is_quoted(it.value()),
-            // The kubelet's lines on a pod quote its name and its namespace whatever is wrong.
+            // The kubelet's errors on a pod mention `image` whatever is wrong.
             "image" => false,
             key => self.says_name(key) && !it.value().is_empty() && it.text.contains(['=', ':']),
         };

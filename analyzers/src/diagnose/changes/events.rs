@@ -11,10 +11,11 @@ use crate::diagnose::signals::Writer;
 use crate::report::ChangeKind;
 use crate::wording::words;
 
-/// A smaller step of the clock, in seconds, is a time service at its work.
+/// A smaller step of the clock, in seconds, is a routine NTP correction.
 const LEAST_STEP: f64 = 5.0;
 
-/// The kinds whose value changes: each with the fact that says whose it is, and the one that has it.
+/// Values to track: the signal's kind, the kind of change, the fact that names the owner, and the
+/// fact that holds the value.
 const VALUES: [(&str, ChangeKind, &str, &str); 3] = [
     ("version-logged", ChangeKind::Version, "product", "version"),
     ("host-named", ChangeKind::HostName, "", "name"),
@@ -95,7 +96,7 @@ pub(super) fn of_snapshot(incident: &Incident<'_>, node: &Snapshot) -> Vec<Found
     found
 }
 
-/// False too where the logs that we have do not reach back to its end.
+/// Whether a boot ended with no shutdown. False if the logs do not reach back to its end.
 fn has_ended_unclean(incident: &Incident<'_>, node: &Snapshot, boot: &Boot) -> bool {
     let (reach, Some(last)) = (&incident.nodes[&*node.node], boot.last) else {
         return false;

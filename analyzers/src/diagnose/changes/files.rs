@@ -10,8 +10,8 @@ use crate::diagnose::incident::Incident;
 use crate::diagnose::settings::{self, FIREWALL};
 use crate::report::ChangeKind;
 
-/// An absent file has only its folder's time, which any other file there moves too. So it counts as
-/// removed only if the configuration had named it for this long.
+/// A missing file is dated by its folder's mtime, which other files change too. So it counts as
+/// removed only if the configuration that names it is older by this much.
 const SETTLED: SignedDuration = SignedDuration::from_hours(1);
 
 /// `others` are the node's other changes. A program that came with a package is no change of its own.
@@ -63,7 +63,7 @@ fn event(node: &Snapshot, named: &Cited<NamedPath>) -> Option<String> {
     let mut event = match (named.kind, named.need) {
         (_, Need::Nothing | Need::Presence) => return None,
         (PathKind::Absent, need) => {
-            // A file that the configuration has named only since then may never have been there.
+            // If the configuration was edited at about that time, the path may never have existed.
             let naming = node
                 .paths
                 .iter()

@@ -52,9 +52,9 @@ pub(crate) struct Found {
 #[derive(Clone, PartialEq)]
 enum Content {
     Unknown,
-    /// `before` and `after` say all, with None for what was not there.
+    /// Both versions are known: a None in `before` or `after` means that the setting was absent.
     Compared,
-    /// The same, where `before` is the value on these others.
+    /// Like `Compared`, but `before` is the value on the peers or baseline that the string names.
     ComparedWith(String),
     Absent,
 }
@@ -241,7 +241,7 @@ impl Found {
 
     pub fn to_report(&self) -> Change {
         let clean = |text: &String| quote::cut(&quote::redact(text), 4 * LONGEST_VALUE);
-        // A time is given as the node's clock showed it then, as that of a cited line is.
+        // Undo the clock correction, so that the time matches those of the cited lines.
         let logged = |mark: &Mark| {
             Sighting {
                 mark: mark.clone(),

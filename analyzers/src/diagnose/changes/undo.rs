@@ -8,8 +8,8 @@ use crate::diagnose::episodes::node_name;
 use crate::diagnose::facts::Facts;
 use crate::report::{Bearing, ChangeKind, Step};
 
-/// For the cause, or else for the only file or package that changed of those that the component
-/// reads. `changes` are those that bear on the verdict, the most telling first.
+/// Undoes the change that is the cause, or else the only changed file or package that the component
+/// reads. `changes` are those related to the verdict, strongest first.
 pub(crate) fn undoing(node: &Snapshot, root: Option<&Status>, changes: &[Found]) -> Option<Step> {
     let is_undoable = |it: &&Found| matches!(it.kind, ChangeKind::File | ChangeKind::Package);
     let mut edits = changes.iter().filter(is_undoable);

@@ -10,7 +10,7 @@ use crate::report::{ChangeKind, Function};
 /// How many seconds before a failure a change is near it.
 pub(super) const NEAR: f64 = 900.0;
 
-/// The seconds before `since`. `changes` are all those of the node.
+/// How many seconds before `since` to look for changes. `changes` are all those of the node.
 pub(super) fn reach(
     incident: &Incident<'_>,
     node: &str,
@@ -21,7 +21,7 @@ pub(super) fn reach(
     let worked = root.and_then(|root| last_good_start(incident, root, since));
     let lead = |mark: &Mark| mark.seconds_until(since);
 
-    // Most files are as old as the node, and setting that up was no change.
+    // The median file dates from the node's installation, which must not count as a change.
     let files = changes.iter().filter(|it| it.kind == ChangeKind::File);
     let mut leads = Vec::from_iter(files.filter_map(|it| lead(it.at.as_ref()?)));
     leads.sort_by(f64::total_cmp);
@@ -34,8 +34,8 @@ pub(super) fn reach(
     worked.unwrap_or(NEAR).min(set_up)
 }
 
-/// A component reads most files only at its start, so an edit can wait for months. What it read at
-/// the start of an attempt that worked is cleared.
+/// Seconds from the last start that worked to the failure. Most files are read only at start, so
+/// any edit since then is suspect, even if it is months old.
 fn last_good_start(incident: &Incident<'_>, root: &Status, since: &Mark) -> Option<f64> {
     let lives = incident.lives.iter().filter(|life| {
         life.node == root.node
@@ -74,7 +74,7 @@ fn last_good_start(incident: &Incident<'_>, root: &Status, since: &Mark) -> Opti
         let has_worked = was_stopped && root.fails_at.is_none() || signs.iter().any(is_within);
         match (attempt.has_failed(), attempt.seconds() > NEAR) {
             (false, _) | (_, true) if has_worked => Some(lead),
-            // It may have been unable to do its job from its start, and not have been asked to.
+            // A long run with no sign of work may have been broken all along: look before it too.
             (_, true) => Some(lead + NEAR),
             _ => None,
         }

@@ -59,7 +59,7 @@ pub(super) fn failed(node: &Node<'_>) -> Vec<Failed> {
     failed
 }
 
-/// None for a name, of which we do not know where it leads.
+/// None for a host name other than `localhost`, which cannot be resolved offline.
 fn address_of(url: &str) -> Option<SocketAddr> {
     let authority = url.rsplit("://").next()?.split('/').next()?;
     let local = authority
@@ -78,9 +78,9 @@ fn is_own(node: &Node<'_>, address: IpAddr) -> bool {
             .any(|it| it.address == address)
 }
 
-/// The first endpoint of a list in which none can work, and why.
+/// If no endpoint in the list can work, the first of them and why.
 fn dialled(node: &Node<'_>, client: &Status, urls: &str, role: Role) -> Option<(String, String)> {
-    // A server that is down is its own fault, and not that of who dials it.
+    // If the server is down, nothing listens, and the client's configuration is not to blame.
     let server = node
         .statuses
         .iter()

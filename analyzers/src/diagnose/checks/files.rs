@@ -13,7 +13,7 @@ pub(super) fn failed(node: &Node<'_>) -> Vec<Failed> {
 }
 
 fn of_path(node: &Node<'_>, named: &Cited<NamedPath>) -> Option<Failed> {
-    // What is installed and not in use may be configured anyhow.
+    // Skip a component that is installed but not in use: its configuration does not matter.
     let status = node.status(&named.component)?;
     let (kind, trouble, words) = trouble(named)?;
     let path = &named.path;
@@ -37,7 +37,7 @@ fn of_path(node: &Node<'_>, named: &Cited<NamedPath>) -> Option<Failed> {
         ))
     });
 
-    // A component that has started since, and is well, does not mind.
+    // If the component started after the file changed and is well, it evidently does without it.
     let naming_file = node
         .snapshot
         .paths
@@ -67,7 +67,7 @@ fn trouble(named: &NamedPath) -> Option<(CheckKind, &'static str, String)> {
         .as_ref()
         .and_then(|it| u32::from_str_radix(it, 8).ok());
     let is_file = matches!(named.need, Need::File | Need::Content | Need::Program);
-    // Its groups are not known, so a file that any group may read counts as open.
+    // The user's groups are unknown, so a group-readable file counts as readable.
     let is_closed = named.user.is_some_and(|user| named.owner != Some(user))
         && mode.is_some_and(|mode| mode & 0o044 == 0);
     let (trouble, words) = match (named.kind, named.need) {

@@ -31,7 +31,7 @@ pub(super) fn failed(node: &Node<'_>) -> Vec<Failed> {
         .collect()
 }
 
-/// With the setting that asks for them.
+/// The sysctls that differ from [`KERNEL_DEFAULTS`], if `protectKernelDefaults` is on.
 fn kernel_defaults(node: &Node<'_>) -> Option<Vec<Failed>> {
     let (snapshot, kubelet) = (node.snapshot, node.of_role(Role::Kubelet)?);
     let is_protecting = |it: &Setting| {
@@ -96,7 +96,7 @@ fn sysctl(
     Some(failed)
 }
 
-/// flannel refuses to start without it. k3s loads it by itself.
+/// flannel refuses to start without `br_netfilter`. k3s loads the module itself.
 fn bridge_filter(node: &Node<'_>) -> Option<Failed> {
     let flannel = node.status("flannel")?;
     let module = node
@@ -149,7 +149,7 @@ fn load(node: &Node<'_>) -> Option<Failed> {
         };
         Some(node.fail(CheckKind::Load, "", "", summary, &it.at))
     });
-    // `uptime` does not say how many cores there are.
+    // A pasted `uptime` is only a fallback, since it does not say how many cores there are.
     let printed = || {
         let mut printed = node
             .incident

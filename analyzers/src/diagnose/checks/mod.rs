@@ -35,7 +35,7 @@ pub(crate) struct Failed {
     pub summary: String,
     pub facts: Facts,
     pub evidence: Vec<Citation>,
-    /// Nodes that work can be like this too, so it counts only where it explains a failure.
+    /// Healthy nodes can fail this check too, so it is reported only if it explains a failure.
     pub is_quiet: bool,
 }
 
@@ -135,7 +135,7 @@ impl Node<'_> {
         }
     }
 
-    /// One for which a setting of a file is at fault.
+    /// A failed check that blames one setting in a file.
     fn fail_in(
         &self,
         kind: CheckKind,

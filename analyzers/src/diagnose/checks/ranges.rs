@@ -32,7 +32,7 @@ pub(super) fn failed(node: &Node<'_>) -> Vec<Failed> {
     let network = networks
         .filter(|it| !node.snapshot.is_earlier_copy(&it.path))
         .min_by_key(|it| &it.path);
-    // A bridge that is its pods' gateway routes its whole subnet. macvlan shares the host's on purpose.
+    // Only a gateway bridge routes its whole subnet. macvlan shares the host's subnet on purpose.
     if let Some(file) = network.filter(|it| it.text.contains("\"isGateway\"")) {
         for setting in settings::of_file(node.snapshot, file)
             .iter()
@@ -74,7 +74,7 @@ fn overlap(
     ))
 }
 
-/// Those on the way out, and the one that the node goes by. Pod networks have many others.
+/// The addresses of the default route's interface, and the node IP. Pod networks add many others.
 fn own_addresses<'a>(node: &Node<'a>) -> impl Iterator<Item = &'a Address> {
     let snapshot = node.snapshot;
     let defaults = snapshot.routes.iter().filter(|it| it.prefix == 0);

@@ -35,7 +35,7 @@ pub(super) fn failed(node: &Node<'_>) -> Vec<Failed> {
             .filter(|it| it.component.embeds.is_empty())?;
         let version =
             of_image(node, status).or_else(|| known_of(node, &status.component.id).pop())?;
-        // Before 1.25, a kubelet could be only two older.
+        // A kubelet before 1.25 may be only two minor versions older.
         let older = if version.minor < 25 {
             older.min(2)
         } else {
@@ -103,7 +103,7 @@ fn of_probe(node: &Node<'_>) -> Option<Version> {
     probes.find_map(|it| version(it.version.as_ref()?, sighting(node, &it.at)))
 }
 
-/// What it logged and what was installed, oldest first. One that dies at once logs no version.
+/// A program's logged and installed versions, oldest first. One that dies at once logs none.
 fn known_of(node: &Node<'_>, program: &str) -> Vec<Version> {
     let name = &node.snapshot.node;
     let logged = node

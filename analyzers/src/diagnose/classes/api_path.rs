@@ -65,7 +65,7 @@ fn judge(incident: &Incident<'_>, dial: &Episode) -> Option<Suspicion> {
     let on_server =
         |kind| server.and_then(|server| incident.of_kind(kind).find(|it| *it.node == *server.node));
     let answering = on_server("local-api-answers");
-    // With nothing listening, "refused" is an API that is down, and no fault of the path.
+    // Unless the API answers on its own node, "refused" means that it is down, not the network.
     if answering.is_none() && (is_refused(dial) || on_server("api-not-running").is_some()) {
         return None;
     }

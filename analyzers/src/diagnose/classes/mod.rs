@@ -40,7 +40,8 @@ pub(crate) fn detect(
         .collect()
 }
 
-/// "This kind, not recovered, and not that one."
+/// A suspicion for each episode that fits the trigger, unless a kind in its `unless` goes on.
+/// Recovered episodes are included, for the report's history.
 fn triggered(trigger: &Trigger, incident: &Incident<'_>) -> Vec<Suspicion> {
     let rule = &trigger.rule;
     let refuting = rule

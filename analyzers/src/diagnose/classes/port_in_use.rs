@@ -24,7 +24,8 @@ fn failed_binds(incident: &Incident<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
     for episode in incident.of_kind("bind-failed") {
         let port = episode.facts.parse("port").map(Port);
-        // Pasted lines may be a workload's, and then only the port tells.
+        // A pasted line may be a workload's, so it counts only if the port is one of Kubernetes'
+        // own.
         let is_ours = episode.writer != Writer::Unknown || port.is_some_and(is_platform_port);
         let harm = if is_ours { Harm::Harmful } else { Harm::Hint };
         let mut suspicion = Suspicion::of(episode, harm, SUMMARY);

@@ -1,5 +1,5 @@
-//! `etcd-signer-unavailable`: joins a member's failed requests to the signer's fate, which is
-//! mostly on another node.
+//! `etcd-signer-unavailable`: joins an etcd member's failed certificate requests to the state of
+//! the signer, which usually runs on another node.
 
 use inquest_model::{Cited, Container, ContainerState, Snapshot};
 
@@ -34,7 +34,7 @@ fn judge(
     request: &Episode,
     signer: Option<(&Snapshot, &Cited<Container>)>,
 ) -> Option<Suspicion> {
-    // What happened before the member first asked and was over by then explains nothing.
+    // Ignore failures of the signer that were over before the member's first request.
     let deaths = ["signer-died", "bootstrap-step-failing"]
         .iter()
         .flat_map(|kind| incident.of_kind(kind));

@@ -22,7 +22,7 @@ const PERHAPS_UNOWNED: &str = "{what}. Check that another node took the virtual 
 const DUPLICATED: &str = "The address {address} is on {holders} at once, so traffic to it \
     reaches whichever answered ARP last.";
 
-/// How the interfaces start on which every node has the same address by design.
+/// Prefixes of the interfaces on which every node has the same address by design.
 const SHARED_BY_DESIGN: &[&str] = &[
     "lo",
     "docker",
@@ -68,7 +68,7 @@ pub(super) fn unowned(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspicion>
         return Vec::new();
     }
     let mut found = match (losses.first(), dial) {
-        // Stopping is also how a bootstrap node hands over, so alone it proves nothing.
+        // A bootstrap node releases the VIP when it hands over, so a release alone is only a hint.
         (Some(loss), None) if loss.is("vip-released") => {
             if incident
                 .of_kind("bootstrap-node")
@@ -84,7 +84,8 @@ pub(super) fn unowned(incident: &Incident<'_>, _: &Vitals<'_>) -> Vec<Suspicion>
     };
     if let Some(loss) = losses.first() {
         let mut place = words::on(&loss.node);
-        // A pasted line that names no host goes to the only node, which need not be its writer.
+        // A pasted line with no host is assigned to the only known node, which may be the wrong
+        // one.
         let holder = losses.iter().find_map(|it| it.facts.get("holder"));
         let mut bootstraps = incident.of_kind("bootstrap-node");
         if let Some(holder) = holder.filter(|_| bootstraps.all(|it| it.node != loss.node)) {

@@ -13,7 +13,7 @@ use crate::wording::quote;
 /// The most lines that are given for one component.
 const MOST: usize = 3;
 
-/// A line that may decide it.
+/// A log line that may say why a component is not well.
 #[derive(Clone)]
 pub(crate) struct Line {
     pub said: Said,
@@ -29,7 +29,7 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    /// One that no phrase counts against.
+    /// A line that is not checked against the rules' noise, vague and outward phrases.
     pub(super) fn plain(said: Said) -> Line {
         Line {
             said,
@@ -95,8 +95,8 @@ impl<'r> Candidates<'r> {
         self.add(&Said::once(sighting, level), bonus);
     }
 
-    /// What failed attempts said, the newest first, and the nearer to its end the better. What
-    /// one that worked said too explains nothing.
+    /// Adds the lines of failed attempts, given newest first. A line scores higher near the end of
+    /// its attempt, and lower if the `good` attempt logged it too.
     pub fn add_attempts<'a>(
         &mut self,
         failed: impl IntoIterator<Item = &'a Attempt>,
@@ -117,7 +117,7 @@ impl<'r> Candidates<'r> {
                     nearness - 2 * age - 4 * i32::from(is_stale) - 4 * i32::from(is_usual),
                 );
             }
-            // One that ends with "leader election lost" did not die of what it logged before.
+            // An attempt that ends with "leader election lost" did not die of its earlier errors.
             if let [last, earlier @ ..] = &mut self.lines[known..]
                 && last.is_outward
                 && last.is_vague
@@ -189,7 +189,7 @@ impl<'r> Candidates<'r> {
             .flat_map(|it| &it.said)
         {
             if said.level >= Level::Warning {
-                // Between a unit's start and its exit, the last line is its own under any name.
+                // A nameless line that follows all the unit's own lines is probably its last words.
                 let is_last = self.lines[..own].iter().all(|it| {
                     said.last.stream == it.said.last.stream && said.last.is_after(&it.said.last)
                 });
@@ -227,7 +227,7 @@ impl<'r> Candidates<'r> {
             })
         };
         let mut rank = 0;
-        // After the first, only the last words, and what may be their reason.
+        // After the best line, keep only fatal lines, the error just before, and close runners-up.
         self.lines.retain(|line| {
             rank += 1;
             rank == 1 && (line.score > -4 || !line.is_noise && line.said.level >= Level::Error)

@@ -13,7 +13,7 @@ use crate::diagnose::signals::{Peer, Writer};
 use crate::report::{ComponentState, Function};
 
 pub(crate) fn episode_of(incident: &Incident<'_>, status: &Status) -> Option<Episode> {
-    // The others have better proof of their work than that they run.
+    // Running counts as working only for the scheduler, controller manager, kube-proxy and DNS.
     let has_no_other_proof = Function::of(status.component.role) > Some(Function::Bootstrap);
     let kind = match status.state {
         ComponentState::Up if has_no_other_proof => "component-runs",
@@ -50,8 +50,8 @@ pub(crate) fn episode_of(incident: &Incident<'_>, status: &Status) -> Option<Epi
     })
 }
 
-/// In a crash loop each attempt shows signs of life before it dies. They end none of the trouble
-/// that the component is still dying of.
+/// Marks a recovered episode as ongoing again if a crashing component still dies of it. In a crash
+/// loop each attempt shows signs of life before it dies, which look like a recovery.
 pub(crate) fn reopen(incident: &mut Incident<'_>, statuses: &[Status]) {
     let crashing = statuses
         .iter()

@@ -1,4 +1,4 @@
-//! Components in the few lines that somebody picked, which seldom show an exit or name a writer.
+//! The state of components in pasted excerpts, which seldom show an exit or name their program.
 
 use std::sync::Arc;
 
@@ -38,8 +38,8 @@ pub(super) fn of_nameless(node: &Node<'_>, life: &Life) -> Option<Status> {
     (!has_worked_after(node, &component, &attempt.last)).then(|| of_failure(node, &component, life))
 }
 
-/// A program that ends in a bare error has died of it. One that only sets a node up, and logs an
-/// error, has not done its job; the others log errors all day.
+/// Judges an excerpt that shows no exit. A last line that is an error with no log header means a
+/// crash. Other errors count only for set-up programs, since daemons log errors all day.
 pub(super) fn of_last_error(
     node: &Node<'_>,
     component: &Arc<Component>,
@@ -60,7 +60,7 @@ pub(super) fn of_last_error(
     let lines = lines.best();
     let best = lines.first().filter(|it| it.is_telling())?;
     let is_last = attempt.ends_in_error() && attempt.said.last()?.key == best.said.key;
-    // The kubelet and the runtime log errors all day, and people cut the headers off.
+    // Not the kubelet or the runtime: their routine errors are often pasted without headers.
     let is_quiet = component.role > Role::Kubelet || !component.embeds.is_empty();
     let (state, how) = match life.subject {
         Subject::Container { .. } if is_last => (State::Crashing, "ends in an error"),

@@ -1,4 +1,4 @@
-//! The components that run and cannot do their job: a function is down, and they stand for it.
+//! The components that run, while the function that they provide is down.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -171,7 +171,7 @@ fn failing(
         Role::Kubelet => vec![function, Function::Api, Function::Registration],
         _ => vec![function],
     };
-    // What it said before the function was last seen at work, as at its start, did no harm.
+    // An error is harmless if the function worked after it, as with errors during start-up.
     let is_outlived = |stretch: &Stretch, state: State| {
         state != State::Ongoing && vitals.worked_after(node.name, function, &stretch.last)
     };

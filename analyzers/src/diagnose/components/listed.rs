@@ -22,7 +22,7 @@ pub(super) fn statuses(node: &Node<'_>, snapshot: &Snapshot) -> Vec<Status> {
         return Vec::new();
     }
     let pods = snapshot.api.pods.iter().filter_map(|pod| of_pod(node, pod));
-    // A bundle's events reach back for hours. Whoever pastes some means the present.
+    // Use only pasted events, which are taken to be current. A bundle's reach back for hours.
     let events = snapshot
         .api
         .events
@@ -34,7 +34,7 @@ pub(super) fn statuses(node: &Node<'_>, snapshot: &Snapshot) -> Vec<Status> {
         .collect()
 }
 
-/// A part of the nodes whose operator is degraded or unavailable. Other operators run workloads.
+/// The node component whose OpenShift operator is degraded or unavailable, if it has one.
 fn of_operator(node: &Node<'_>, condition: &Cited<Event>) -> Option<Status> {
     let object = condition.object.as_deref()?;
     let id = match object.split_once('/')? {
@@ -50,7 +50,7 @@ fn of_operator(node: &Node<'_>, condition: &Cited<Event>) -> Option<Status> {
         None if id == "pod-network" => Arc::new(pod_network()),
         None => return None,
     };
-    // A real event has a time, and may be long over.
+    // Conditions are stored as events with no time. A real event has one, and may be long over.
     if condition.last.is_some() {
         return None;
     }

@@ -51,11 +51,12 @@ fn of_life(node: &Node<'_>, component: &Arc<Component>, life: &Life) -> Option<S
     else {
         return stopped(node, component, life);
     };
-    // A step of the set-up that keeps failing waits for long each time, so its age proves nothing.
+    // A set-up unit in a retry loop waits long before each failure, so a long attempt is no
+    // recovery.
     let is_retried = component.role == Role::Setup
         && matches!(life.subject, Subject::Program(_))
         && life.failures > 2;
-    // An attempt that has outlived the one before it, or that was stopped, did not die of the same.
+    // The failure is over if the next attempt ran much longer, or ended cleanly.
     let is_older = last.seconds() > 2.0 * failed.seconds().min(LONG_LIVED) + 10.0;
     let outlived = !last.has_failed() && (last.end.is_some() || is_older && !is_retried);
     let is_settled = if life.coverage == Coverage::Excerpt {
@@ -67,7 +68,7 @@ fn of_life(node: &Node<'_>, component: &Arc<Component>, life: &Life) -> Option<S
         let is_unit = matches!(life.subject, Subject::Program(_));
         is_looping || is_unit && last.end.is_some() && last.has_failed()
     };
-    // A step of the set-up may end in a reboot, or fail and not be missed.
+    // A set-up unit may be killed by a reboot, or fail while the node registers all the same.
     let is_passed = component.role == Role::Setup
         && (failed.end.as_ref().is_some_and(|it| it.how == How::Killed)
             || failures(life) < 3

@@ -43,7 +43,7 @@ pub(crate) struct Status {
     pub how: String,
     /// The state needs no line to explain it: a signal froze the process, or it ran out of memory.
     pub is_self_evident: bool,
-    /// What shows the state, and what we read in that.
+    /// The line or snapshot item that shows the state, and a summary of it.
     pub shown: (Sighting, String),
     /// The start of the outage, where that is known.
     pub since: Option<Mark>,
@@ -167,7 +167,7 @@ impl Status {
         self.state == ComponentState::Hung && self.is_self_evident
     }
 
-    /// The name in `facts.component`: its role, unless it has none or several.
+    /// The name in `facts.component`: its role, or its id if it has no role or embeds others.
     pub fn label(&self) -> String {
         match self.component.role {
             Role::Other => self.component.id.clone(),

@@ -105,7 +105,7 @@ fn refusing_all(node: &Node<'_>, all: &[Status]) -> Option<Status> {
     ))
 }
 
-/// The first of so many components whose deciding lines end in the same reason.
+/// The first of at least `least` components whose deciding lines end in the same reason.
 fn alike<'s>(statuses: impl Iterator<Item = &'s Status>, least: usize) -> Option<&'s Status> {
     let mut groups = BTreeMap::<String, Vec<&Status>>::new();
     for status in statuses {

@@ -11,7 +11,7 @@ use crate::diagnose::lives::{How, Life, Said};
 use crate::diagnose::signals::Level;
 use crate::report::{ComponentState as State, Function};
 
-/// A unit that is caught this few seconds into an attempt after a failure is not yet shown to work.
+/// A restarted unit must outlive its failed attempt by this many seconds to count as working.
 const SETTLING: f64 = 5.0;
 
 pub(super) fn statuses(node: &Node<'_>) -> Vec<Status> {
@@ -234,7 +234,7 @@ fn of_unit(
     if let Some(hung) = hung(node, component, process) {
         return Some(hung);
     }
-    // Between two deaths a unit runs, for as long as its last attempt did.
+    // A unit that keeps failing is still in its loop until it outlives its last attempt.
     let previous = life.and_then(|it| it.attempts.iter().rev().find(|it| it.end.is_some()));
     let age = node
         .age_of(unit.since)

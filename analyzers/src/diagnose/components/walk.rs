@@ -11,13 +11,13 @@ use crate::report::{ComponentState as State, Function};
 /// An effect may show this many seconds before its cause does, since each is dated by its first line.
 pub(crate) const SLACK: f64 = 30.0;
 
-/// The most components that are tried as a root. Statuses come by node, the control planes' too.
+/// The most components that are tried as a root, taken in order of node name.
 const MOST_TRIED: usize = 2000;
 
 /// The most faults that a report lists.
 const MOST_FAULTS: usize = 20;
 
-/// A component that is not well of its own accord, and those that fall with it.
+/// A component whose failure no other explains, and those that fail because of it.
 pub(crate) struct Fault<'s> {
     pub root: &'s Status,
     pub effects: Vec<&'s Status>,
@@ -32,7 +32,7 @@ pub(crate) fn faults<'s>(incident: &Incident<'_>, all: &'s [Status]) -> Vec<Faul
             && can_explain(cause, effect)
             && !began_before(incident, effect, cause)
     };
-    // Takes out of `rest` all that falls with a root.
+    // Removes from `rest`, and returns, all that a root explains directly or indirectly.
     let take_effects = |root: &'s Status, rest: &mut Vec<&'s Status>| {
         rest.retain(|it| !std::ptr::eq(*it, root));
         let (mut chain, mut next) = (vec![root], 0);
@@ -42,7 +42,7 @@ pub(crate) fn faults<'s>(incident: &Incident<'_>, all: &'s [Status]) -> Vec<Faul
         }
         chain.split_off(1)
     };
-    // Those that none before them explains.
+    // Keeps the roots that no earlier root in the list explains.
     let unexplained = |mut roots: Vec<&'s Status>| {
         let mut rest = unwell.clone();
         roots.retain(|root| {
@@ -56,7 +56,7 @@ pub(crate) fn faults<'s>(incident: &Incident<'_>, all: &'s [Status]) -> Vec<Faul
         (unwell.iter()).any(|it| it.component.role == Role::KubeApiserver && it.is_down());
     let mut roots = Vec::from_iter(unwell.iter().copied().take(MOST_TRIED));
     roots.sort_by_cached_key(|root| {
-        // On a node that was looked at, each state is proof enough, and the first fault comes first.
+        // On a collected node the state needs no log line as proof, so the earliest fault wins.
         let is_telling = incident.is_live(&root.node) || root.lines.iter().any(Line::is_telling);
         let is_vital = match root.component.role {
             Role::Vip => !api_is_down,
@@ -91,7 +91,7 @@ fn can_explain(cause: &Status, effect: &Status) -> bool {
         return false;
     }
     let is_in_pod = effect.facts.get("pod").is_some();
-    // Whatever runs a pod is why it is not there. The kubelet runs static pods without the API.
+    // A broken kubelet or runtime explains a missing pod. Static pods do not need the API.
     let runs_pods = matches!(from.role, Role::Kubelet | Role::Runtime)
         && (cause.is_down()
             || matches!(cause.fails_at, Some(Function::Runtime | Function::Kubelet)));
@@ -127,7 +127,7 @@ fn can_explain(cause: &Status, effect: &Status) -> bool {
         State::Failing => match (effect.fails_at, from.role) {
             (Some(Function::Kubelet), Role::KubeApiserver | Role::Vip | Role::Etcd) => false,
             (Some(Function::Api), Role::Runtime) => false,
-            // A kubelet that is refused by name, or that trusts another CA, has a fault of its own.
+            // A kubelet that a remote API rejects, or that trusts another CA, has its own fault.
             (_, Role::KubeApiserver | Role::Vip) => {
                 is_near || cause.is_down() || !effect.lines.first().is_some_and(Line::is_telling)
             }
@@ -146,7 +146,7 @@ fn can_explain(cause: &Status, effect: &Status) -> bool {
                 && !(to.role == Role::Kubelet && to.embeds.is_empty() && from.role != Role::Runtime)
         }
         State::NotStarted => !is_in_pod && is_near && !is_shared,
-        // A probe fails, and an answer waits, when what it asks about is away.
+        // A static pod fails its liveness probe, or hangs, while what it needs is down.
         State::Stopped => is_in_pod && effect.facts.get("configuration").is_some(),
         State::Hung => from.role == Role::Etcd && !effect.is_frozen(),
         State::Up | State::Starting => false,

@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 /// Past this, a line is kept only as far as a report quotes it.
 const WHOLE_LINES: usize = 16 << 20;
 
-/// Past this, a new subject needs the reserve, and an old one gets no longer history.
+/// Past this, a new subject needs the reserve, and a known one's history stops growing.
 const ORDINARY: usize = 40 << 20;
 
 /// For each [`Claim`].
@@ -25,7 +25,7 @@ pub(crate) struct Budget {
     pub has_lost_errors: bool,
     held: usize,
     reserved: [usize; 2],
-    /// Their hashes, each in the one slot that it maps to.
+    /// Hashes of the subjects that last found no room, in a direct-mapped table.
     refused: Vec<u64>,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Budget {
 pub(crate) enum Claim {
     /// A program died of it, or it is among the first of its kind.
     Rare,
-    /// It came again soon, as a fault that goes on does, and a flood of distinct subjects does not.
+    /// It recurred soon, as an ongoing fault does and a flood of distinct subjects does not.
     Repeated,
 }
 

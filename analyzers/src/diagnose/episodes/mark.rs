@@ -88,7 +88,7 @@ impl Mark {
         place(self).cmp(&place(other))
     }
 
-    /// Becomes the other mark. Within a stream, that spares counting references.
+    /// Like `clone_from`, but within one file it skips the `Arc` reference counting.
     pub fn move_to(&mut self, other: &Mark) {
         if Arc::ptr_eq(&self.file, &other.file) && Arc::ptr_eq(&self.node, &other.node) {
             (self.time, self.position, self.line) = (other.time, other.position, other.line);
@@ -99,7 +99,8 @@ impl Mark {
 }
 
 impl Sighting {
-    /// A whole line. A long one is cut, after redaction: a part of a secret would not be known for one.
+    /// A whole line. A long one is redacted before it is cut, since half a secret is not
+    /// recognised.
     pub fn of_line(mark: &Mark, text: &str) -> Sighting {
         const WHOLE: usize = 1500;
         let text = match text.len() > WHOLE {
@@ -133,7 +134,7 @@ impl Sighting {
     }
 
     pub fn cite(&self, summary: Option<String>, count: u64) -> Citation {
-        // A citation has the time that its line has.
+        // Undo the clock correction, so that the citation has the time that its line shows.
         let logged = |at: Timestamp| {
             at.checked_sub(SignedDuration::from_secs(self.mark.stepped.into()))
                 .ok()

@@ -86,7 +86,7 @@ impl Episode {
         if !self.kind.by_peer {
             return self.kind.down.clone();
         }
-        // Controllers and sidecars also talk to API servers and etcd members that are gone.
+        // Only these callers count: controllers and sidecars also dial servers that are long gone.
         let depends = match (self.peer, self.writer) {
             _ if self.is_through_service() => return Vec::new(),
             (Peer::Api, Writer::Kubelet | Writer::Bootstrap | Writer::Unknown) => Function::Api,
@@ -121,7 +121,7 @@ impl Episode {
         self.kind.by_peer && matches!(self.peer, Peer::WorkloadRegistry | Peer::Aside)
     }
 
-    /// The first address of the service network leads to the API only through the pod network.
+    /// Whether it dials the `kubernetes` Service IP, which can fail while the API itself is up.
     fn is_through_service(&self) -> bool {
         let is_first = |address: &str| address.ends_with(".0.1") || address.ends_with("::1]");
         self.facts.get("port") == Some("443") && self.facts.get("address").is_some_and(is_first)

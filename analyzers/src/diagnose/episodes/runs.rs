@@ -9,7 +9,7 @@ use crate::wording::quote;
 /// When there are more runs than this, the closest are joined.
 const MOST_RUNS: usize = 24;
 
-/// What a thing may have however little room there is: the last run, and some history.
+/// The runs that are kept even when the memory budget is spent: the last, and some history.
 const FEWEST_RUNS: usize = 3;
 
 /// What a run takes besides its text, with the row that a timeline makes of it.
@@ -97,7 +97,7 @@ impl Runs {
         self.runs.iter().map(Run::bytes).sum()
     }
 
-    /// Of equal pauses the oldest goes, so that the end, which decides the state, stays exact.
+    /// Merges the two closest runs. The last run is spared, since it decides the episode's state.
     fn join_closest(&mut self, budget: &mut Budget) {
         let pause_before = |&index: &usize| {
             let times = self.runs[index - 1]
@@ -162,7 +162,7 @@ fn sighting(mark: &Mark, text: &str, focus: usize, budget: &Budget) -> Sighting 
     let (text, focus) = (&text[start..end], focus - start);
     let (text, focus) = match budget.keeps_whole_lines() || text.len() <= quote::QUOTED {
         true => (text.to_owned(), focus),
-        // Cut only after redaction: a part of a secret would no longer be known for one.
+        // Redact before cutting, since half a secret is not recognised.
         false => (quote::quote(text, focus), 0),
     };
     Sighting {

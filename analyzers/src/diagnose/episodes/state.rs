@@ -102,7 +102,7 @@ pub(crate) fn settle(episodes: &mut [Episode], ends: &[Ends]) {
             .map(|&other| &episodes[other])
             .filter(|recovery| applies(recovery, episode));
         let recoveries = Vec::from_iter(enders.clone().map(|recovery| recovery.last().clone()));
-        // Two elections that were each won at once are not one that lasted until the second.
+        // Earlier recoveries split a stretch too: two short etcd elections are not one long one.
         let former = enders.flat_map(|recovery| &recovery.earlier);
         let former = Vec::from_iter(former.map(|run| run.last.clone()));
 
@@ -164,7 +164,7 @@ fn is_ended(episode: &Episode, recoveries: &[Mark], ends: &Ends) -> bool {
     let last = episode.last();
     let end = match episode.coverage {
         Coverage::Whole => ends.log.as_ref(),
-        // An excerpt shows a silence only where it has the repeats, and the writer's later lines.
+        // In an excerpt, silence counts only after several repeats, up to the writer's last line.
         Coverage::Excerpt if episode.stretch.count > 3 => ends.writer.as_ref(),
         _ => None,
     };
@@ -197,7 +197,8 @@ impl Stretch {
         } else {
             State::Ongoing
         };
-        // A few lines that somebody picked show neither a silence nor an attempt that lived.
+        // Under ten later lines in an excerpt prove neither a silence nor that the program lived
+        // on.
         let is_picked = |end: &Option<Mark>| {
             let end = end.as_ref().filter(|end| end.stream == self.last.stream);
             let following = end.map(|end| end.position.saturating_sub(self.last.position));

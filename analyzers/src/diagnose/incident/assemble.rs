@@ -137,7 +137,7 @@ fn distribution_of(
     })
 }
 
-/// The time on the record that stands last in each of a node's logs, whatever its clock did before.
+/// The time of the last record in each of a node's logs, by position and not by time.
 fn last_written(sources: &[Source], node: &str) -> Vec<Timestamp> {
     let sources = sources.iter().filter(|source| *source.node == *node);
     let marks = sources.flat_map(|source| source.behind.iter().chain([&source.last]));
@@ -149,7 +149,7 @@ fn last_written(sources: &[Source], node: &str) -> Vec<Timestamp> {
     Vec::from_iter(ends.into_values().map(|(_, at)| at))
 }
 
-/// The facts of a trouble that came back are those of this time, and not of the first.
+/// Takes a recurring trouble's facts from its latest stretch, not from its first occurrence.
 fn refresh_facts(rules: &Rules, episode: &mut Episode) {
     let (text, mut hits) = (&episode.stretch.first.text, Vec::new());
     rules.matcher.find(text, episode.writer, &mut hits);

@@ -24,7 +24,7 @@ pub(crate) struct Incident<'r> {
     pub(crate) evidence: Evidence,
     /// Add to them with [`Incident::add`].
     pub(crate) episodes: Vec<Episode>,
-    /// Their places, by kind.
+    /// Indices into `episodes`, by kind.
     kinds: BTreeMap<String, Vec<usize>>,
     pub(crate) errors: Vec<ErrorGroup>,
     /// In order of node.
@@ -53,11 +53,11 @@ pub(crate) struct ErrorGroup {
 pub(crate) struct Reach {
     pub first: Option<Mark>,
     pub last: Option<Mark>,
-    /// The moment of collection, for a full look at a running node.
+    /// The moment of collection, if the snapshot is of a running node and not a paste.
     pub collected: Option<Mark>,
     /// The start of its last boot.
     pub boot: Option<Mark>,
-    /// The parts of it whose logs are there whole.
+    /// The writers whose logs are more than an excerpt.
     pub covered: BTreeSet<Writer>,
     pub writers: BTreeSet<Writer>,
     /// The last moment at which its logs show each function at work.
@@ -154,7 +154,8 @@ impl Incident<'_> {
         reach.collected.as_ref().or(reach.last.as_ref())
     }
 
-    /// Whether we have had a full look at the running node.
+    /// Whether the node has a snapshot that was collected while it ran, and not only logs or a
+    /// paste.
     pub(crate) fn is_live(&self, node: &str) -> bool {
         self.nodes
             .get(node)

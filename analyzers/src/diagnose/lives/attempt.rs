@@ -42,7 +42,7 @@ pub(crate) struct Attempt {
     pub container: Option<ContainerLog>,
     pub(super) pid: Option<Pid>,
     pub(super) is_started: bool,
-    /// Whether it has begun to print its usage or its stacks, which hold any word.
+    /// Whether it is printing usage text or stack traces, whose words must not be read as errors.
     is_dumping: bool,
 }
 
@@ -148,7 +148,7 @@ impl Attempt {
             level => level,
         };
         let key = *words.key.get_or_init(|| key_of(text));
-        // Of plain lines only the last can matter. Last words outlast all others.
+        // Keep only the latest info line. When the list is full, fatal lines are dropped last.
         (self.said).retain(|it| it.level > Level::Info || it.key == key);
         if let Some(index) = self.said.iter().position(|it| it.key == key) {
             self.said[index].last.move_to(mark);
@@ -162,7 +162,7 @@ impl Attempt {
         (self.said).push(Said::once(Sighting::of_line(mark, text), level));
     }
 
-    /// A bare line just before a failure is its reason, though no word in it sounds like one.
+    /// Ends the attempt. If it failed with no error line, the line just before counts as a warning.
     pub(super) fn end_with(&mut self, how: How, at: Sighting) {
         let is_plain = |it: &Said| it.level == Level::Info;
         if how == How::Failed
@@ -179,7 +179,7 @@ impl Attempt {
     fn level_of_bare(&mut self, text: &str) -> Option<Level> {
         let starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
         let is_usage = starts(&["Usage:", "USAGE:", "Usage of "]);
-        // A program that prints its usage ends, over the complaint that it printed before.
+        // Usage text means that the program is exiting, so the error before it was fatal.
         if is_usage
             && let Some(complaint) = self.said.iter_mut().rfind(|it| it.level > Level::Info)
             && !Level::is_stated(&complaint.first.text)
@@ -231,11 +231,11 @@ impl Said {
     }
 }
 
-/// From the letters at both ends of a message, since Go puts the cause last. Ids are hex, so the
-/// letters up to `f` are left out with the digits.
+/// Hashes the letters at both ends of a message, since Go puts the cause last. Digits and the
+/// letters up to `f` are skipped, so that hex ids do not count.
 fn key_of(text: &str) -> u64 {
     let message = message(text).as_bytes();
-    /// Some letters, with no branch on each byte.
+    /// Hashes the first `TELLING` letters after `f`, without branching on each byte's class.
     fn hash<'b>(key: u64, bytes: impl Iterator<Item = &'b u8>) -> u64 {
         let (mut key, mut taken) = (key, 0);
         for &byte in bytes {

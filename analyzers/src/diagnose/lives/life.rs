@@ -14,7 +14,7 @@ use crate::diagnose::signals::Level;
 
 /// The attempts of one life that are kept.
 const MOST_ATTEMPTS: usize = 5;
-/// The lines of a text in which a sign of its writer is looked for.
+/// How many lines of nameless text are searched for a phrase that identifies the program.
 const SIGNED_WITHIN: u64 = 2000;
 /// An attempt that lasted this many seconds had worked, so its end starts an outage.
 pub(crate) const LONG_LIVED: f64 = 120.0;
@@ -50,7 +50,7 @@ pub(crate) struct Life {
     /// The failures since it last worked, and the first of them.
     pub failures: u64,
     pub outage: Option<Mark>,
-    /// systemd has said that it restarts it, so the next end is that of a new attempt.
+    /// systemd has scheduled a restart, so the next exit belongs to a new attempt.
     pub(super) is_due: bool,
 }
 
@@ -116,7 +116,7 @@ impl Life {
                 }
                 Some(_) => is_same_process && is_late(),
                 None if pid.is_some() => is_same_process || !last.has_died(),
-                // A logger does not go on after its last words.
+                // After a fatal line, a later line with a log header comes from a new process.
                 None => !last.has_died() || is_late() || !Level::is_stated(text),
             }
         });
@@ -191,7 +191,7 @@ impl Life {
                     .for_each(|it| it.is_started = true);
             }
             UnitEvent::Restarts(count) => {
-                // An excerpt may have no other word of the exits.
+                // In an excerpt, the restart counter may be the only sign that the unit failed.
                 if count > 1 && self.failures == 0 && (is_open || self.attempts.is_empty()) {
                     self.supervise(UnitEvent::Ends(How::Failed), mark, text);
                 }
@@ -203,7 +203,8 @@ impl Life {
                     self.begin(mark, None);
                 }
                 let last = self.attempts.len() - 1;
-                // What systemd says while it cleans up after an exit is not why that came.
+                // systemd's complaints while it cleans up after an exit are not the cause of the
+                // exit.
                 let is_after_exit = self
                     .last()
                     .end
@@ -220,7 +221,8 @@ impl Life {
             UnitEvent::Ends(how) => how,
         };
         if !is_open {
-            // systemd says one end in several lines. Only a failed dependency comes with no start.
+            // systemd logs one exit in several lines: skip the repeats. A failed dependency or a
+            // scheduled restart is a new attempt, though no start was logged.
             let is_new = how == How::Dependency || self.is_due && how != How::Stopped;
             if !self.attempts.is_empty() && !is_new {
                 return;

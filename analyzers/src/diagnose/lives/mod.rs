@@ -20,7 +20,7 @@ pub(crate) use self::supervisors::pod_named_in;
 use crate::diagnose::episodes::Mark;
 use crate::diagnose::signals::{Writer, component_of};
 
-/// The lives that are followed, and those of them that may be no component's.
+/// The most lives that are followed, and the most of those that belong to no known component.
 const MOST_LIVES: usize = 6000;
 const MOST_OTHERS: usize = 1000;
 

@@ -127,7 +127,7 @@ fn of_message(what: &str) -> Option<UnitEvent> {
     Some(UnitEvent::Ends(how))
 }
 
-/// The pod that a complaint is about. One that only tells of the API being away is about none.
+/// The pod that a line is about. None if it only reports a failed API call, as for a pod's status.
 pub(crate) fn pod_named_in(text: &str) -> Option<&str> {
     const OF_THE_API: [&str; 5] = [
         "status for pod",

@@ -33,7 +33,7 @@ pub(super) fn observe(observer: &mut Observer<'_>, evidence: &Evidence) {
         {
             observer.see("disk-pressure", &node.at, Facts::default());
         }
-        // They are about the node that the object describes, whichever node asked.
+        // Assign these episodes to the node that the object describes, not the one that fetched it.
         let short = |name: &str| name.split('.').next().unwrap_or_default().to_lowercase();
         let mut names = evidence.nodes.iter().map(|snapshot| &snapshot.node);
         let described = names.clone().find(|name| **name == node.name);
@@ -79,7 +79,7 @@ pub(super) fn observe(observer: &mut Observer<'_>, evidence: &Evidence) {
             .seconds_since(event.last)
             .is_some_and(|age| age > STALE);
         let live = super::is_live(observer.snapshot);
-        // The node's own log has the same message, with its time and what followed.
+        // On a collected node the log has the same message, with its time and what followed.
         if stale || live {
             continue;
         }

@@ -28,7 +28,7 @@ pub(crate) fn use_of(snapshot: &Snapshot, certificate: &Certificate) -> Use {
             .iter()
             .any(|it| it.path.ends_with("client-current.pem"))
     };
-    // A bundle keeps the old authority beside its successor.
+    // A CA bundle keeps the old authority beside its successor.
     let has_successor = || {
         snapshot.certificates.iter().any(|other| {
             !path.is_empty()
@@ -153,7 +153,7 @@ fn observe_identity(observer: &mut Observer<'_>, certificate: &Cited<Certificate
                 && value.starts_with(char::is_alphanumeric)
         })
     });
-    // Without its process, nothing shows whether a cloud has added its domain to the name.
+    // Without the kubelet's flags, a cloud provider may explain a name that differs only in domain.
     let label = |name: &str| name.split('.').next().unwrap_or_default().to_lowercase();
     let may_be_clouds = commands.is_empty() && label(identity) == label(hostname);
     if !named_otherwise && !may_be_clouds && !identity.eq_ignore_ascii_case(hostname) {

@@ -44,7 +44,7 @@ pub(super) fn observe(observer: &mut Observer<'_>, evidence: &Evidence) {
 
     observe_steps(observer);
 
-    // The odd clock is the one far from the middle one.
+    // Compare with the median offset of all nodes; of two nodes, with the smaller offset.
     let mut offsets: Vec<f64> = evidence
         .nodes
         .iter()
@@ -71,8 +71,7 @@ pub(super) fn observe(observer: &mut Observer<'_>, evidence: &Evidence) {
     }
 }
 
-/// A step that carried the clock past the start or the end of a certificate, and that no time
-/// service has vouched for since.
+/// Reports a clock step that made a valid certificate invalid, unless the clock is synchronized.
 fn observe_steps(observer: &mut Observer<'_>) {
     let snapshot = observer.snapshot;
     let boot = snapshot

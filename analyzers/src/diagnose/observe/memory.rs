@@ -19,7 +19,7 @@ pub(crate) fn explain_kills(episodes: &mut [Episode], evidence: &Evidence) {
         let Some(process) = kill.facts.get("process").filter(|_| kill.is("oom-killed")) else {
             continue;
         };
-        // The snapshot dates a kill by its first mark.
+        // In a snapshot, the first mark is the time of the kill and the last that of collection.
         let moment = if kill.last().in_snapshot() {
             kill.first()
         } else {

@@ -18,7 +18,7 @@ pub(super) fn observe(observer: &mut Observer<'_>) {
             .date
             .and_then(|date| Some(probe.time?.duration_since(date)))
         {
-            // The header has whole seconds, and the answer took some time.
+            // Allow for the `Date` header's whole seconds, and for the time that the answer took.
             if offset.abs().as_secs() >= 10 {
                 super::host::see_offset(observer, &probe.at, offset.as_secs_f64(), &probe.host);
             }

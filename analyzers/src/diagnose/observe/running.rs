@@ -1,4 +1,4 @@
-//! What is seen to run on a node that another tool looked at, and so nobody probed.
+//! Signs of life from units, sockets and processes, for other tools' bundles, which have no probes.
 
 use inquest_model::components::Role;
 use inquest_model::{Cited, Process};
@@ -11,7 +11,7 @@ pub(super) fn observe(observer: &mut Observer<'_>) {
     if !snapshot.probes.items.is_empty() {
         return;
     }
-    // Our own collector has the kubelet's word for this, which also tells since when.
+    // Our own bundles show this in the kubelet's log, which also says since when.
     for runtime in (snapshot.runtimes.iter()).filter(|it| it.network_ready == Some(false)) {
         let facts = Facts::default().with_some("message", runtime.network_message.as_ref());
         observer.see("runtime-lacks-network", &runtime.at, facts);

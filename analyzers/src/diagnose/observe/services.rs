@@ -126,7 +126,7 @@ fn is_held_back(observer: &Observer<'_>) -> bool {
 
 /// On CoreOS, systemd starts the runtime only after the network is set up, or the release is pulled.
 fn waits_for_set_up(observer: &Observer<'_>, runtime: &str) -> bool {
-    // One that was stopped has a time.
+    // A unit that ran and was stopped has a `since`; one that never started has none.
     let is_unstarted = |unit: &Unit| {
         unit.name.strip_suffix(".service") == Some(runtime)
             && unit.active == "inactive"
@@ -141,7 +141,7 @@ fn waits_for_set_up(observer: &Observer<'_>, runtime: &str) -> bool {
     })
 }
 
-/// The containers that nothing of their name has followed, and beside which none runs.
+/// For each container name, the running attempt, or else the newest.
 fn last_attempts(containers: &Listing<Container>) -> impl Iterator<Item = &Cited<Container>> {
     let rank = |it: &Container| (it.state.is_alive(), it.created, it.attempt);
     let mut highest = HashMap::new();

@@ -100,8 +100,8 @@ impl Matcher {
         &self.signals[hit.signal].kind
     }
 
-    /// The captures of a hit. They are taken from the redacted text: a part of a secret would no
-    /// longer be known for one.
+    /// The captures of a hit, from the redacted text: a captured piece of a secret is not
+    /// recognised.
     pub fn captures(&self, hit: Hit, text: &str) -> Facts {
         let (signal, text) = (&self.signals[hit.signal], quote::redact(text));
         let groups = signal.groups(&text);

@@ -26,7 +26,7 @@ impl Phrases {
             .trim_end_matches(": unknown\"");
         let mut clauses = gist.rsplit(": ");
         let mut last = clauses.next().unwrap_or(gist);
-        // A runtime quotes its helper's words, and then its exit status.
+        // A runtime appends "exit status N" to its helper's error: judge the clause before it.
         if last.starts_with("exit status") && clauses.clone().count() > 3 {
             last = clauses.next().unwrap_or(last);
         }

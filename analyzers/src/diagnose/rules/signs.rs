@@ -1,4 +1,4 @@
-//! Tells whose a line is by the signs in the table of components.
+//! Identifies the component that wrote a line, by the phrases in the component table's `signs`.
 
 use std::sync::Arc;
 

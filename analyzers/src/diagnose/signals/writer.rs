@@ -125,7 +125,7 @@ pub(crate) fn component_of(
     component.filter(|it| it.role != Role::Host).cloned()
 }
 
-/// A chart may bring an etcd, a CoreDNS or a whole control plane of its own.
+/// The node component that a container is. None for a namesake, such as a Helm chart's own etcd.
 pub(crate) fn component_of_container<'t>(
     table: &'t Table,
     name: &str,

@@ -42,7 +42,7 @@ pub(super) fn finding(
         Confidence::Medium
     };
     let mut evidence = found.evidence.clone();
-    // These start from the component, and have its deciding line first.
+    // A general or refined finding already has the deciding line first, and must keep its order.
     let is_general = class.is_general() || refined.is_some();
     if !is_general && evidence.iter().all(|citation| citation.time.is_some()) {
         evidence.sort_by_key(|citation| citation.time);
@@ -152,7 +152,7 @@ fn rivals(cause: &Cause<'_, '_>, all: &[Candidate<'_>]) -> Vec<Rival> {
         } else if raised && rival.replaces {
             (true, "this is the more exact reading of the same evidence")
         } else if !raised && found.covered && found.direct {
-            // Nothing speaks for it, and no fact rules it out.
+            // The rival has no evidence for or against it, so it is not worth listing.
             continue;
         } else {
             (false, &*rival.tell)

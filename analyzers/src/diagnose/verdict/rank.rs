@@ -155,13 +155,13 @@ pub(super) fn by_fault<'c, 'a, 's>(
                 .find(|it| names(it))
                 .map(alone)
         };
-        // A class that says "not yet" also holds for the component that it is about.
+        // If a class finds it too early to tell, do not report its component as failing either.
         let is_early = |it: &Cause<'_, '_>| {
             it.root.found.early && !fault.root.is_down() && naming::names(incident, it.root, fault)
         };
         let general = general.as_ref().filter(|_| !named.iter().any(is_early));
         if let Some(cause) = own.or_else(link).or(general.map(alone)) {
-            // Of two known causes in a paste, nothing shows that one is idle.
+            // In a paste, one named cause must not demote another to a hint: both may be real.
             if cause.root.class.is_general() || incident.is_live(&fault.root.node) {
                 located.push(fault);
             }
@@ -174,7 +174,7 @@ pub(super) fn by_fault<'c, 'a, 's>(
         let is_near = |fault: &&Fault<'_>| {
             is_of_it(fault.root) || fault.effects.iter().any(|it| is_of_it(it))
         };
-        // On a node that was looked at, a cause would have a component to show for it.
+        // On a collected node with a known fault, a class that takes nothing down is only a hint.
         let is_idle = incident.is_live(&found.node)
             && !located.is_empty()
             && !cause

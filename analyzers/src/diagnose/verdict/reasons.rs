@@ -54,7 +54,7 @@ impl<'a> Grounds<'a> {
                 .iter()
                 .filter(|it| may_be_same(&it.node, &cause.found.node)),
         );
-        // One that dies without a word, or only says that another does not answer, has no other reason.
+        // A component that is down and logs no reason of its own is explained by its failed check.
         let has_no_reason = |root: &Status| {
             root.is_down()
                 && root.state != ComponentState::Stopped

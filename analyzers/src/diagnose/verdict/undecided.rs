@@ -32,7 +32,7 @@ pub(super) fn reason(
     let is_starting = |(node, function, _): (&str, Function, _)| {
         function > Function::Kubelet && vitals.is_starting(incident, node)
     };
-    // Each node that was looked at must be seen well, and of logs alone at least one.
+    // An all-clear needs one node that is well, and a working kubelet on every collected node.
     let mut nodes = incident.nodes.keys();
     let is_proven = nodes.clone().any(|node| vitals.is_well(node))
         && nodes.all(|node| {
@@ -79,7 +79,7 @@ pub(super) fn is_cut_off(incident: &Incident<'_>, vitals: &Vitals<'_>, finding: 
     let gaps = &incident.evidence.gaps;
     let mut cuts = gaps.iter().filter(|gap| gap.why.ends_with(Gap::LOST_END));
     if gaps.iter().any(Gap::is_of_a_cut_bundle) {
-        // Our bundles start with the state, which shows the component. Only its log has the reason.
+        // A cut bundle keeps its snapshot, which shows what is down, but may lose the log with why.
         let has_reason = finding.class != "component-not-started"
             && finding.evidence.iter().any(|it| it.file.ends_with(".log"));
         return cuts.next().is_some() && !(has_reason && vitals.down().next().is_some());

@@ -62,7 +62,8 @@ fn of_check(check: &Failed, statuses: &[Status]) -> String {
     format!("{place}{}.{outlook}", check.summary)
 }
 
-/// Short-lived certificates are renewed when a tenth of their life is left at the latest.
+/// Warns of a certificate with under a tenth of its life, and under 30 days, left. Automatic
+/// renewal would have replaced it by then.
 fn expiring(snapshot: &Snapshot, place: &str) -> Option<String> {
     let now = snapshot.taken?;
     let relied_on = snapshot

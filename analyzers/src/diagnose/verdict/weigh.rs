@@ -1,4 +1,4 @@
-//! Gathers each class's suspicions by node, and decides how much each heap means.
+//! Merges each class's suspicions into one candidate for each node, and sets its confidence.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -15,7 +15,7 @@ use crate::diagnose::rules::format::Harm;
 use crate::diagnose::signals::Peer;
 use crate::report::{Citation, Confidence, Function};
 
-/// Up to this many times its patience, a class is never sure of a node that is starting.
+/// On a starting node, confidence is at most medium until this many times the class's `patience`.
 const UNSURE_FOR: f64 = 5.0;
 
 /// One class on one node.
@@ -62,7 +62,7 @@ pub(super) fn candidates<'a>(
                 found.since.time,
             )
         });
-        // One citation of each kind from each node's logs, and one from its state, says it all.
+        // Keep one suspicion of each kind from each node's logs, and one from its snapshot.
         let mut seen = BTreeSet::new();
         weighed.retain(|Candidate { found, .. }| {
             let kind = found.facts.get("kind").map(str::to_owned);
@@ -107,7 +107,8 @@ fn weigh<'a>(
         .collect();
     down.sort_by_key(|&(other, function)| (function, other != node));
 
-    // A pod network that is not up yet is too common to make a cause out of a mere warning.
+    // Every node lacks a pod network while it starts, so that alone must not turn a warning into
+    // the verdict.
     let hurts = down
         .iter()
         .any(|(_, it)| *it != Function::PodNetwork || page.breaks.contains(it));

@@ -14,7 +14,7 @@ use crate::fleet::Outcome;
 pub struct Cache {
     folder: PathBuf,
     settings: String,
-    /// Tells this build from any other, since rules are also code.
+    /// Identifies this build, since a new one may diagnose the same input differently.
     program: String,
 }
 
@@ -62,7 +62,7 @@ impl Slot {
         serde_json::from_str(text.strip_prefix(&self.stamp)?).ok()
     }
 
-    /// In one step, since another run may be reading it.
+    /// Writes atomically, since another run may be reading the file.
     pub fn put(&self, outcome: &Outcome) {
         let _ = Partial::hidden(&self.file).and_then(|partial| {
             let text = format!("{}\n{}", self.stamp, outcome.line());

@@ -71,7 +71,7 @@ impl<'a> Contents<'a> {
         contents
     }
 
-    /// Whether the rest of the folder says what these rows once said, and is the newer word.
+    /// Whether these rows are an old result that the rest of the folder replaces.
     fn supersede(&self, rows: &[Outcome]) -> bool {
         let inputs = || rows.iter().map(|row| Path::new(&row.input));
         let parents = HashSet::<&Path>::from_iter(inputs().filter_map(Path::parent));

@@ -21,8 +21,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// A look before the work, for a shard, which must count all incidents and reads only its own.
-    /// Every shard would fetch every object, so only those are asked for that are named like one.
+    /// Whether it is a result, which a shard must not count as an incident. In a store, only
+    /// objects named like a result are fetched, since every shard checks every entry.
     pub fn is_result(&self) -> bool {
         let Some(object) = &self.object else {
             return is_result(&self.name);
@@ -94,7 +94,7 @@ fn is_hidden(path: &Path) -> bool {
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether it is a file that `analyze` or `fleet` wrote. An empty shard's has only its name.
+/// Whether `analyze` or `fleet` wrote the file. An empty shard's result is known by its extension.
 pub fn is_result(path: &Path) -> bool {
     match path.metadata() {
         Ok(file) if file.is_file() && file.len() == 0 => is_json_lines(path),

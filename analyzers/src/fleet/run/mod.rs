@@ -83,7 +83,7 @@ impl Job<'_> {
         if let Some(warning) = fleet.warning() {
             bail!(warning);
         }
-        // A shard may well have nothing to read, and must not be tried again for that.
+        // An empty shard is no error, or a job scheduler would retry it.
         let is_read = outcomes.iter().any(|outcome| outcome.status.is_some());
         ensure!(is_read || self.shard.is_some(), "no incident could be read");
         Ok(outcomes)

@@ -18,7 +18,7 @@ use super::shard::{self, Found};
 use crate::fleet::{Grep, Outcome};
 use crate::{Rules, Scan};
 
-/// What a main thread has, so that what `analyze` can read, `fleet` can too.
+/// The stack size of a main thread, so that `fleet` can read whatever `analyze` can.
 const STACK: usize = 8 << 20;
 
 pub struct Examiner<'a> {
@@ -40,7 +40,7 @@ impl Examiner<'_> {
             return Ok(Found::Results(rows));
         }
         if entries::is_result(path) {
-            // One that the user named would be missed in silence.
+            // Skipping a file that the user named would go unnoticed, so that is an error.
             let why = "it is a result of inquest, of which only JSON Lines can be merged";
             ensure!(entry.folder.is_some(), why);
             return Ok(Found::Earlier);

@@ -14,7 +14,7 @@ use crate::wording::{places, quote};
 
 const MOST_CHOICES: usize = 20;
 
-/// How much is shown of a listed thing beside the cited one.
+/// How much is shown of each snapshot item next to the cited one.
 const NEIGHBOUR: usize = 150;
 
 /// `PATH` or `PATH:LINE`, as a report prints it.

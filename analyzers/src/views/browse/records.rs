@@ -94,7 +94,7 @@ impl<'c> Records<'c> {
         }
     }
 
-    /// Whoever names a program wants all that it wrote.
+    /// Keeps even the routine lines of programs that handle credentials, for a user who names one.
     pub(crate) fn whole(self) -> Self {
         Records {
             is_whole: true,
@@ -292,7 +292,7 @@ impl Sink for Records<'_> {
             pid,
             text: &*text,
         };
-        // Whoever has put a program's lines into a bundle wants them too.
+        // Lines in our own bundle were filtered at collection, or asked for: keep them all.
         let sifted = handler.filter(|_| !stream.is_stored && !self.is_whole);
         let mut released = Vec::new();
         let hold = || row.clone().owned();
@@ -336,7 +336,7 @@ fn rows(mut bytes: &[u8]) -> impl Iterator<Item = Row<&str>> {
     })
 }
 
-/// Only the lines below it show some secrets for what they are.
+/// Redacts rows as one text, since some secrets are recognised only by the lines after them.
 fn redacted_together(mut rows: Vec<Row>) -> Vec<Row> {
     let joined = Vec::from_iter(rows.iter().map(|it| it.text.as_str())).join("\n");
     let joined = redact(&joined);

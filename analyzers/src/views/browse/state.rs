@@ -89,7 +89,7 @@ impl<'e> State<'e> {
     }
 }
 
-/// The line itself is not shown: it may be cut, and has the arguments that the item has lost.
+/// Renders the parsed item. Its source line may be cut, or hold arguments that were removed.
 fn line_of(item: &Item<'_>) -> Line {
     let (mut value, mut fields) = (item.json(), Vec::new());
     redact_strings(&mut value);

@@ -64,7 +64,7 @@ fn quoted(text: &str, bytes: usize) -> String {
     )
 }
 
-/// The report cuts and wraps them.
+/// The cited lines at length, since the report itself cuts and wraps them.
 fn cited(casebook: &Casebook<'_>, report: &Report, room: usize) -> Vec<String> {
     let (state, mut seen) = (casebook.state(), BTreeSet::new());
     let citations = phrases::pinned(report).into_iter().map(|(_, it)| it);

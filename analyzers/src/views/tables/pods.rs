@@ -74,8 +74,8 @@ fn named_elsewhere(node: &Node<'_>) -> Vec<Cited<Sandbox>> {
 }
 
 fn row(node: &Node<'_>, sandbox: &Cited<Sandbox>) -> Row {
-    // A container that runs on in a sandbox that is not ready is what people come looking for.
-    // A pod that only others name has no id to look for, and there may be one for each container.
+    // Count running containers, since one that outlives its sandbox is a common fault. Skip a pod
+    // with no sandbox id: there is nothing to match, and each container may have such a pod.
     let containers = (!sandbox.id.0.is_empty()).then_some(&node.snapshot.containers);
     let running = containers.into_iter().flatten().filter(|container| {
         container.state == ContainerState::Running

@@ -170,7 +170,7 @@ impl Sink for AllRecords<'_> {
             && record
                 .time
                 .is_none_or(|time| !self.filter.excludes(time.at));
-        // Whoever names a source, or has put it into a bundle, wants all of it.
+        // Keep all lines of a source that the user named, or that our own bundle already holds.
         let sifted = handler.filter(|_| !stream.is_stored && self.filter.source.is_none());
         let (key, mut saved) = (self.stream_key, Vec::new());
         let hold = || is_wanted.then(|| (key, header, text.to_string()));

@@ -161,7 +161,7 @@ impl<'a> Node<'a> {
             return found.facts.set("deadline", deadline);
         }
 
-        // Each new attempt of a waiting container stands for a wait that was given up.
+        // The waiting container times out and restarts, so add 100 s for each earlier attempt.
         let waited = successor.and_then(|it| {
             let attempts = f64::from(it.attempt.unwrap_or(0));
             Some(self.age(it)? + attempts * 100.0)

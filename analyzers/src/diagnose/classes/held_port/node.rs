@@ -56,7 +56,8 @@ impl<'a> Node<'a> {
             .map(|it| (it, false))
     }
 
-    /// The newest container of a later pod that stands in for the holder's, or that names the port.
+    /// The container of a later pod that replaces the holder's: preferably one that names the port,
+    /// then the newest.
     pub fn successor(&self, holder: &Container, port: Port) -> Option<&'a Cited<Container>> {
         let containers = || self.snapshot.containers.iter();
         let pod_name = |it: &Container| {

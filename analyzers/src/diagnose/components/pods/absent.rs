@@ -10,7 +10,7 @@ use crate::report::ComponentState as State;
 impl Pod<'_> {
     /// It should run, and has no container, or only those of a pod that is gone.
     pub(super) fn absent(&self) -> Option<Status> {
-        // While the runtime is down its list is partial, and the probe tells.
+        // While the runtime is down its list is partial, so a failed probe must show the absence.
         if !(self.snapshot.containers.is_whole() || self.is_refusing()) || !self.node.is_live() {
             return None;
         }

@@ -90,7 +90,7 @@ impl Pod<'_> {
         let age = |line: &Line| line.said.last.seconds_until(finish.as_ref()?);
         let is_old = |line: &Line| age(line).is_some_and(|it| it > LONG_LIVED);
         status.lines.retain(|it| !(is_killed && is_old(it)));
-        // A kill is undone within seconds, unless something keeps the next attempt from starting.
+        // A killed container restarts in seconds, so an error after the kill is why it has not.
         let is_later = |line: &Line| {
             finish
                 .as_ref()
@@ -107,8 +107,8 @@ impl Pod<'_> {
         status
     }
 
-    /// The kubelet keeps only the last attempts, so the first failure is dated by the pod's start
-    /// where the attempts since then fit the time.
+    /// When the crash loop began. The kubelet keeps only the last attempts, so this is the pod's
+    /// start if the restarts and their back-offs account for all the time since.
     fn outage(&self, ended: &Container) -> Option<Mark> {
         let lived = lifetime(ended).unwrap_or(0.0);
         let sandbox = self
@@ -138,7 +138,7 @@ impl Pod<'_> {
             .rev()
             .map(|it| it.last.clone())
             .next();
-        // Where the kubelet's log shows the pod's start, its first back-off is nearer the mark.
+        // If the pod ran well for a while, the kubelet's first logged back-off is the better date.
         let reach = self.node.incident.nodes[self.node.name].first.as_ref();
         let back_off = self.node.incident.open("crash-loop").find(|it| {
             it.node == *self.node.name && it.facts.get("container") == Some(&ended.name)

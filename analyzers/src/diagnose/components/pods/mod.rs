@@ -112,7 +112,7 @@ pub(super) fn statuses<'a>(node: &'a Node<'a>) -> Vec<Status> {
                 .push(container);
         }
     }
-    // Its manifest was moved away, and the kubelet has removed what was left of it.
+    // Add a static pod whose manifest and containers are gone, but whose certificates remain.
     let has = |path: &String| snapshot.certificates.iter().any(|it| it.path == *path);
     for component in table.iter().filter(|it| it.expected_with.iter().any(has)) {
         let runs = |it: &Cited<Process>| table.of_program(&it.name) == Some(component);

@@ -54,7 +54,7 @@ impl Pod<'_> {
         }
     }
 
-    /// Between two deaths a container runs, for as long as its last attempt did.
+    /// Whether a running container is in a crash loop: it has not yet outlived its last attempt.
     fn is_looping(&self, container: &Container, age: Option<f64>) -> bool {
         let is_before = |it: &&&Cited<Container>| {
             it.state == ContainerState::Exited && self.is_same_pod(it, container)
@@ -66,7 +66,7 @@ impl Pod<'_> {
         let Some((lived, age)) = lived.zip(age) else {
             return false;
         };
-        // One restart proves nothing, unless it died of something that will be there again.
+        // One restart is no loop, unless the last attempt logged a reason or the probe fails.
         let death = self.crashing(previous);
         let has_reason =
             death.state == State::Crashing && death.lines.first().is_some_and(Line::is_telling);
@@ -80,7 +80,8 @@ impl Pod<'_> {
             && (container.attempt > Some(1) || self.is_refusing() || has_reason)
     }
 
-    /// A controller does nothing that could kill it until the lease of its last attempt has run out.
+    /// Whether a scheduler or controller manager still waits for its leader lease. It is idle until
+    /// then, so staying up proves nothing.
     fn awaits_its_lease(&self, container: &Container) -> bool {
         let start = self.node.moment(container.created);
         matches!(

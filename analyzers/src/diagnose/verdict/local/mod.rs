@@ -1,5 +1,5 @@
-//! How things are called and done on one node: the distribution's table, less what the evidence
-//! shows the node to lack.
+//! The unit names, paths and commands for one node's next steps: its distribution's, less what the
+//! evidence shows the node to lack.
 
 mod command;
 #[cfg(test)]
@@ -12,7 +12,7 @@ use inquest_model::{PathKind, Snapshot};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::incident::Incident;
 
-/// A word may be made of others, to this depth.
+/// A command template in the distribution's `words` may refer to others, to this depth.
 const NESTING: usize = 3;
 
 /// The kubelet's flags are in one of these, by the kind of package. The collector takes both.
@@ -23,7 +23,7 @@ pub(super) struct Local<'a> {
     node: &'a str,
     snapshot: Option<&'a Snapshot>,
     pub distribution: &'static Distribution,
-    /// The finding's, and those of the node's parts.
+    /// The finding's facts, and the units and paths of the node's components.
     pub facts: Facts,
     /// Pieces of commands. They come from our table, and so are not quoted.
     words: Facts,
@@ -61,8 +61,8 @@ impl<'a> Local<'a> {
         facts.sentence(template)
     }
 
-    /// What another machine lacks is not known, so a command for one is never [`Command::NotHere`]
-    /// on that account.
+    /// Fills in a command. With `is_elsewhere` it runs on another machine, so this node's tools and
+    /// units are not checked.
     pub fn command(&self, template: &str, is_elsewhere: bool) -> Command {
         match self.facts.command_in(&self.words, template) {
             Some(command) if is_elsewhere || self.can_run(&command) => Command::Runs(command),
@@ -177,7 +177,8 @@ impl<'a> Local<'a> {
             || lives.any(|it| *it.node == *self.node && it.component.as_deref() == Some(component))
     }
 
-    /// A finding has the usual unit and files of its component. On k3s, containerd has neither.
+    /// Replaces the component's default unit and files with this distribution's. On k3s, for
+    /// example, containerd has no unit of its own.
     fn place_component(&mut self) {
         let table = &self.incident.rules.components;
         let Some(unit) = self.facts.get("unit").map(str::to_owned) else {
@@ -255,7 +256,7 @@ impl<'a> Local<'a> {
         else {
             return false;
         };
-        // No node lacks them all, so the collector cannot have seen the programs' folders.
+        // An empty list means that the collector could not see the programs, not that none exist.
         let is_known = TOOLS.contains(&name) && !tools.is_empty();
         let comes_with_systemd =
             matches!(name, "systemctl" | "journalctl") && !snapshot.units.items.is_empty();
@@ -264,7 +265,8 @@ impl<'a> Local<'a> {
 
     fn lacks_unit(&self, unit: &str) -> bool {
         let name = format!("{}.service", unit.trim_end_matches(".service"));
-        // systemd unloads a stopped unit, and the collector adds those of the components.
+        // systemd does not list every stopped unit. The collector asks for the components' units by
+        // name, so only their absence is proof.
         let would_be_listed = inquest_model::components::built_in()
             .of_unit(unit)
             .is_some();

@@ -1,4 +1,4 @@
-//! A connection to one bucket, for threads that wait.
+//! A blocking client for one bucket.
 
 use std::sync::OnceLock;
 
@@ -56,7 +56,7 @@ impl Bucket {
         answer.map_err(|error| failure::explain(error, &self.endpoint))
     }
 
-    /// As much of an object as a [`Product`] is told by; empty if there is no such object.
+    /// Enough of an object's start to recognise a [`Product`]; empty if there is no such object.
     pub fn start(&self, key: &Key) -> Result<Vec<u8>> {
         self.wait(async {
             let mut body = match self.store.get(key).await {
@@ -73,7 +73,7 @@ impl Bucket {
         })
     }
 
-    /// Tells trouble with one object from the loss of the store, or the end of the keys' life.
+    /// After a failed request, checks whether the whole store is unreachable or the keys expired.
     pub fn probe(&self, near: &Key) -> Result<()> {
         let nothing = near.clone().join("inquest-probe");
         let listed = self.wait(self.store.list_with_delimiter(Some(&nothing)));

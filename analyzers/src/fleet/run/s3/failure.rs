@@ -52,7 +52,7 @@ pub fn explain(error: Error, endpoint: &str) -> anyhow::Error {
     anyhow!("{}{}", inert(&redact(&text)), advice.unwrap_or_default())
 }
 
-/// A very short key is spared: it would be found in ordinary words, and given away by that.
+/// Masks the credentials. A very short one is left: masking it inside words would reveal it.
 fn without_keys(mut text: String) -> String {
     for (name, value) in settings::variables() {
         if value.len() >= 8 && (name.contains("KEY") || name.ends_with("TOKEN")) {

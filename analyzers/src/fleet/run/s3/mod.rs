@@ -103,7 +103,7 @@ impl Object {
     fn try_download(&self) -> Result<(PathBuf, TempDir)> {
         let folder = private_folder()
             .map_err(|error| self.bucket.give_up(format!("no temporary folder: {error}")))?;
-        // In this form, Windows takes no name for that of a device.
+        // In a canonical path, Windows does not treat a name such as `NUL` as a device.
         let top = below(
             &folder.path().canonicalize()?,
             self.key.filename().unwrap_or_default(),
@@ -111,7 +111,7 @@ impl Object {
         if self.meta.is_none() {
             fs::create_dir(&top)?;
         }
-        // Backwards, a folder is made before the empty object that stands for it is met.
+        // In reverse order, a folder exists before the empty object that marks it comes up.
         for member in self.members()?.iter().rev() {
             let mut path = top.clone();
             for part in member
@@ -191,7 +191,7 @@ impl Upload {
     }
 }
 
-/// Other tools' bundles are not redacted.
+/// A folder that only the user can read, since other tools' bundles are not redacted.
 fn private_folder() -> std::io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
@@ -199,7 +199,7 @@ fn private_folder() -> std::io::Result<TempDir> {
     builder.prefix("inquest-fleet-").tempdir()
 }
 
-/// No name leads out of the folder, on any system.
+/// Joins a name to the folder, refusing one that would escape it on any system.
 fn below(folder: &Path, name: &str) -> Result<PathBuf> {
     let is_plain = Path::new(name)
         .components()

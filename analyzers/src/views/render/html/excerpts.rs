@@ -14,7 +14,7 @@ use crate::wording::{quote, templates, words};
 /// With the limits of the timeline and the tables, this keeps the page under 3 MB.
 const ALL_BYTES: usize = 1_000_000;
 
-/// How much is shown of a cited record, of any other, and of a listed thing beside the cited one.
+/// How much is shown of a cited record, of any other, and of a snapshot item next to a cited one.
 const CITED: usize = 8000;
 const NEIGHBOUR: usize = 600;
 const LISTED: usize = 160;

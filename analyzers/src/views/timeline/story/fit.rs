@@ -52,7 +52,7 @@ pub(super) fn fit(rows: &mut Vec<Row>) -> usize {
         }
     }
     let dropped = joined.len().saturating_sub(MOST_ROWS);
-    // What frames the story matters the more, the nearer it is to the end.
+    // Among `Frame` rows, the later ones are worth more.
     let worth = |row: &Row| {
         (
             row.weight,
