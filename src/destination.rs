@@ -17,7 +17,7 @@ pub struct Destination {
     name: PathBuf,
     kind: Kind,
     replaces: &'static [Product],
-    /// Whether an empty file would be evidence here.
+    /// Whether the path lies inside an input, where even an empty file must not be replaced.
     is_in_an_input: bool,
 }
 
@@ -72,7 +72,8 @@ impl Destination {
             }
             Kind::File(path) => {
                 let partial = Partial::hidden(path).with_context(name)?;
-                // Before the text is in it, since the earlier file may have been private.
+                // Copy the permissions before writing, since the earlier file may have been
+                // private.
                 if let Ok(earlier) = path.metadata() {
                     let _ = partial.file().set_permissions(earlier.permissions());
                 }
@@ -82,7 +83,7 @@ impl Destination {
         }
     }
 
-    /// Gives a whole file its name. The work may have taken hours, so it looks once more.
+    /// Renames the finished file into place. It checks the target again, as hours may have passed.
     pub fn finish(&self, partial: Partial) -> anyhow::Result<()> {
         let finished = self.earlier().and_then(|earlier| {
             // A full disk may show only now.

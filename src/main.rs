@@ -71,7 +71,7 @@ enum Command {
 }
 
 impl Command {
-    /// Whether all that it does is print, so that a reader such as `head` may leave at any time.
+    /// Whether the command only prints, so that a closed pipe, as after `head`, is no error.
     fn only_lists(&self) -> bool {
         use Command::{Cat, Changes, Completions, Explain, Logs, Table, Timeline};
         matches!(

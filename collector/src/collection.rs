@@ -21,9 +21,9 @@ use crate::source::Stage;
 use crate::sources;
 use crate::stage::{Event, Report, Runner};
 
-/// The longest that a step gets which is quick on any working disk.
+/// The time limit for a step that is quick on any working disk.
 const QUICK: Duration = Duration::from_secs(5);
-/// How long past the timeout a node that starves us may take to let us close the bundle.
+/// The extra time to close the bundle on a node that gives the collector too little CPU.
 const OVERTIME: Duration = Duration::from_secs(60);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// Low, yet not so low that a busy node starves us. The kernel derives the I/O priority from it.

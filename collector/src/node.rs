@@ -29,7 +29,7 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    /// Looks the node over. A step that fails or hangs is given back with the source that it costs.
+    /// Surveys the node. Each step that fails or hangs is returned with the source that it affects.
     pub fn survey(root: Root, deadline: &Deadline) -> (Node, Vec<(&'static str, Failure)>) {
         let mut survey = Survey {
             root: &root,

@@ -117,7 +117,7 @@ impl Bars {
     }
 
     fn add(&self, host: &Host) -> ProgressBar {
-        // Once added it is drawn, so it gets its looks first.
+        // Style the bar before adding it, since adding it draws it.
         let bar = ProgressBar::hidden().with_prefix(host.to_string());
         restyle(&bar, Phase::Connecting);
         let bar = self.all.add(bar);

@@ -30,8 +30,8 @@ impl Outputs {
         })?;
         refuse_inside_input(&bundle, inputs, "-o")?;
         refuse_inside_input(&report, inputs, "-o")?;
-        // A shared bundle with no report beside it came from somebody else, as the first of
-        // `share -o received-*.zip` did, and cannot be made again.
+        // A shared bundle with no report beside it was probably received from somebody else, and
+        // cannot be made again. `share -o received-*.zip` must not replace it.
         let has_report = report.metadata().is_ok_and(|report| report.len() > 0);
         let replaces: &[Product] = match has_report {
             true => &[Product::SharedBundle],

@@ -107,7 +107,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let report = examine(&rules, &shared, &read, None)?.report(None);
     outputs.finish(partial, &render::markdown(&report))?;
 
-    // Both files are written, whether or not anybody reads of it.
+    // Both files are written by now, so a closed standard error is no failure.
     let _ = warn(&summary, &original, &report);
     let (size, secrets) = (DecimalBytes(summary.size), summary.redactions);
     let mut text = format!(

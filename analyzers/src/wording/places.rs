@@ -47,7 +47,7 @@ pub(crate) fn of_input<'f>(
     short_names(files.iter().map(|it| &**it))
 }
 
-/// Each file's shortest name that no other has. Files that have none but their own are left out.
+/// Each file's shortest unique name. Files that cannot be shortened are left out.
 fn short_names<'f>(files: impl IntoIterator<Item = &'f str>) -> BTreeMap<String, String> {
     let all = Vec::from_iter(BTreeSet::from_iter(files).into_iter().map(forms));
     let mut owners = BTreeMap::<&str, usize>::new();

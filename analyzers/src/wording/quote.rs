@@ -39,7 +39,7 @@ pub(crate) fn quote(text: &str, focus: usize) -> String {
     let from = gist.as_ptr() as usize - line.as_ptr() as usize;
     let focus = (focus - start).saturating_sub(from);
     if focus <= gist.len() {
-        // The start gives way where the cut in the middle would take the focus.
+        // If cutting out the middle would remove the focus, drop the start instead.
         let is_shown =
             gist.len() <= QUOTED || focus < QUOTED / 5 || focus + QUOTED / 2 > gist.len();
         let skip = if is_shown {

@@ -1,4 +1,4 @@
-//! Numbers and short phrases, as a tired reader takes them in.
+//! Formats durations, counts and short phrases for people.
 
 use inquest_model::UNKNOWN_NODE;
 

@@ -82,7 +82,7 @@ impl Gap {
         }
     }
 
-    /// How the reason ends where a file or an archive breaks off.
+    /// The suffix of `why` when a file or an archive is truncated.
     pub const LOST_END: &str = "what followed is lost";
 
     /// For a file that cannot be read past one of its lines.
@@ -91,7 +91,7 @@ impl Gap {
         Gap::new(None, file, GapKind::Cut, why)
     }
 
-    /// How the reason goes on, after their number, where whole logs gave way to a limit on size.
+    /// Follows the count in `why` when whole logs were dropped to fit a size limit.
     pub const LOST_LOGS: &str = "logs were left out to fit";
 
     /// Whether the newest part of some log may be missing.

@@ -59,7 +59,7 @@ impl Literals {
             .filter(|(_, bytes)| !bytes.is_empty())
             .partition(|(_, bytes)| bytes.len() >= LONG);
         if long.len() < short.len() {
-            // They are too few to pay for a pass of their own.
+            // The long literals are too few to be worth a pass of their own.
             short.append(&mut long);
         }
         let pass = |literals: Vec<(usize, &[u8])>| {
@@ -130,7 +130,7 @@ impl<const GRAM: usize, const STEP: usize> Pass<GRAM, STEP> {
     fn compare(&self, text: &[u8], at: usize, bytes: u64, found: &mut Found<'_>) {
         let gram = bytes & u64::MAX >> (64 - 8 * GRAM);
         for holder in &self.buckets[usize::from(self.table[Self::hash(bytes)])] {
-            // Most near misses differ at an end, and that is seen with no call.
+            // Most near misses differ in their first or last byte, which is cheaper than `memcmp`.
             if holder.gram == gram
                 && let Some(start) = at.checked_sub(holder.offset)
                 && text.get(start + holder.bytes.len() - 1) == holder.bytes.last()

@@ -38,7 +38,7 @@ pub fn find(line: &[u8], from: usize, announcer: Announcer, found: &mut Found) -
     let is_sure = announcer == Announcer::Password;
     let reach = if is_sure { REACH } else { SHORT_REACH };
     let mut is_linked = matches!(line.get(from), Some(b' ' | b'\t' | b'=' | b':'));
-    // Vault and Nomad call the secret itself that.
+    // In Vault and Nomad, the "Secret ID" is the secret itself.
     let is_its_id = line[..from].ends_with(b"ecret") && line[from..].starts_with(b" ID");
     let mut label = &line[..0];
     let mut words = values::words(line, from).take(reach).enumerate().peekable();

@@ -54,8 +54,8 @@ use marker::{Kind, Markers};
 use scan::{Scanner, Secret, Unfinished};
 pub(crate) use variables::is_harmless_variable;
 
-/// A marker can lay bare what stood beside a secret, so redacted text is searched again.
-/// A line that still shows one after this many passes goes whole.
+/// Replacing one secret can expose another beside it, so redacted text is searched again. A line
+/// that still shows one after this many passes is replaced whole.
 const MAX_PASSES: usize = 6;
 
 /// Redacts one text, such as a quote. Its markers name only the kind, so they never vary.

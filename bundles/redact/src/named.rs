@@ -97,7 +97,7 @@ pub fn find_at(
     {
         following::find_before(line, name.start, announcer, found);
     }
-    // `full-tokenid` announces nothing in its line, and still says what the lines are about.
+    // A name such as `full-tokenid` has no secret beside it, but may head lines that do.
     let is_topic = [&b"token"[..], b"Token", b"ecret", b"asswd"]
         .iter()
         .any(|it| {
@@ -107,7 +107,7 @@ pub fn find_at(
                 .any(|w| w == *it)
         });
     let topic = (is_topic && !is_in_path).then_some(Announcer::Key(Kind::Secret));
-    // The kernel's `Key type` and a controller's `key` are everywhere, and head nothing.
+    // The kernel's `Key type` and a controller's `key` are too common to count as headings.
     let is_common =
         vocabulary::is_among(&line[name], "key keys auth pass") && !line.ends_with(b":");
     if let Some(announcer) = announcer.or(topic)

@@ -188,8 +188,8 @@ impl Scanner {
     }
 }
 
-/// Unescaped, the quotes of a command no longer show where it ends. So one that was read as it
-/// stands is not read again.
+/// Masks the cues of commands that were already read. After unescaping, their quotes would no
+/// longer show where they end.
 fn without_cues<'a>(line: &'a [u8], cues: &[usize]) -> Cow<'a, [u8]> {
     let mut line = Cow::Borrowed(line);
     for &at in cues {

@@ -41,7 +41,7 @@ impl Redactor {
         }
     }
 
-    /// What is left of a process's command, if that is less. Its place loses the same.
+    /// The process's redacted command, if that differs. The quoted line in `at` is redacted too.
     fn command_of(&self, process: &Process, at: &mut Place, known: &mut Known) -> Option<String> {
         let command = process.command.as_ref()?;
         let clean = known.entry(command.clone()).or_insert_with(|| {

@@ -13,7 +13,7 @@ static SUBCOMMANDS: Words = LazyLock::new(|| words_of(include_str!("words/subcom
 static PROSE: Words = LazyLock::new(|| words_of(include_str!("words/prose.txt")));
 
 const LONGEST: usize = 24;
-/// Each ending, and what may have gone to make room for it.
+/// Each suffix, and the letters that it replaces in the stem.
 const ENDINGS: &[(&str, &str)] = &[
     ("s", ""),
     ("es", ""),

@@ -60,7 +60,7 @@ pub enum Phase {
 
 /// News of one node.
 pub enum News<'a> {
-    /// The first node tells of it, in this place.
+    /// It was discovered in the first node's evidence, in the place named.
     Discovered(&'a str),
     /// It is the first node, and tells of no other.
     DiscoveredNone,

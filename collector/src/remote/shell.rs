@@ -17,7 +17,7 @@ pub const FOLDERS: &str = "/tmp /var/tmp /run /dev/shm";
 
 pub const IDENTIFY: &str = r#"echo "@inquest $(uname -s) $(uname -m) $(id -u)""#;
 pub const TELL_TIME: &str = r#"echo "@inquest $(date +%s.%N)""#;
-/// The last word says in sudo's log what the shell was for.
+/// `inquest-collect` is only `$0`, so that sudo's log shows what the shell was for.
 pub const BECOME_ROOT: &str =
     r#"LC_ALL=C exec sudo -n sh -c 'echo "@inquest root"; exec sh' inquest-collect"#;
 

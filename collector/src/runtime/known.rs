@@ -27,7 +27,7 @@ const fn containerd(root: &'static str, state: &'static str) -> Store {
     Store::Containerd { root, state }
 }
 
-/// Those that bring a runtime of their own come before the one that a host may have anyway.
+/// Runtimes bundled with a distribution come first, since the host may have another as well.
 #[rustfmt::skip]
 const KNOWN: &[(&str, &str, Store)] = &[
     ("cri-o", "/run/crio/crio.sock", Store::Crio),

@@ -28,7 +28,7 @@ const MAX_CERTIFICATES: usize = 3000;
 const MAX_IN_A_FILE: usize = 30;
 const DEPTH: usize = 6;
 
-/// Each distribution has more.
+/// The places common to all nodes. Each distribution adds its own.
 const PLACES: &[&str] = &[
     "/var/lib/kubelet/pki",
     "/var/lib/kubelet/kubeconfig",
@@ -42,7 +42,7 @@ const PLACES: &[&str] = &[
     "/run/ignition.json",
     "/usr/lib/ignition",
 ];
-/// Below their top, these hold images.
+/// Searched only at the top, since their subfolders hold container images.
 const SHALLOW_PLACES: &[&str] = &["/var/lib/rancher/k3s/agent", "/var/lib/rancher/rke2/agent"];
 
 fn places(node: &Node) -> Vec<&str> {

@@ -143,7 +143,7 @@ fn ask(context: &Context, install: &Install, runtime: &mut Runtime) -> Result<Li
     cri::ask(&socket, runtime, &deadline)
 }
 
-/// A bind mount of `/` that is not recursive leaves it empty.
+/// Whether the node's `/run` is visible. A non-recursive bind mount of `/` leaves it empty.
 fn shows_run(node: &Node) -> bool {
     let run = node.root.folder("/run");
     run.is_ok_and(|run| run.scan().is_ok_and(|mut names| names.next().is_some()))

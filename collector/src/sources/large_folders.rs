@@ -32,7 +32,7 @@ const MAX_DEPTH: usize = 64;
 fn read(context: &Context) -> Result<()> {
     let disks = &context.state.disks;
     let deadline = context.deadline.within(TIME);
-    // Entering another mount is what could hang, so mounts are known by name and not by asking.
+    // A `stat` of another mount could hang, so mount points are recognised by their paths.
     let mounts = disks.iter().map(|disk| disk.mount.as_str()).collect();
     let mut measured = HashSet::new();
     for disk in disks.iter().filter(|disk| is_full(disk)) {
@@ -122,7 +122,7 @@ impl Walk<'_> {
     }
 }
 
-/// A file with several names is shared out among them.
+/// A file's size on disk, divided among its hard links.
 #[allow(
     clippy::unnecessary_cast,
     reason = "the fields' types differ between architectures"

@@ -9,7 +9,7 @@ use super::segment::Title;
 /// The programs that are followed at once. The one that has been silent longest makes room.
 const MOST: usize = 32;
 
-/// What a log's segments leave open for the next, most recent program first.
+/// Each program's redaction state, carried from one segment to the next. Most recent first.
 #[derive(Default)]
 pub struct Authors(Vec<Author>);
 

@@ -24,7 +24,7 @@ impl Clean {
         &self.0
     }
 
-    /// What was packed was clean.
+    /// Needs no second redaction, since only clean text can be packed.
     pub fn unpacked(archive: &Archive, packed: &Packed) -> io::Result<Clean> {
         archive.unpack(packed).map(Clean)
     }
@@ -138,7 +138,7 @@ impl Cleaner {
         let (mut fields, mut clean_fields) = ("", Cow::Borrowed(""));
         let (mut decoder, mut restored) = (line::Decoder::default(), String::new());
         let mut author = authors.of(title, &Record::default(), &self.whole_units);
-        // The routine lines of programs that handle credentials, each until a failure saves it.
+        // Routine lines of programs that handle credentials: dropped unless a failure follows them.
         let (mut sieve, mut routine) = (Sieve::default(), Vec::<Option<Range<usize>>>::new());
         for (line, escaped) in segment::lines(lines) {
             let Some(parts) = line::split(line) else {

@@ -14,7 +14,7 @@ use super::thin::{self, Finder, Level, Wordings, Worth};
 
 /// What is left of a log's segments is joined up to this size, and thinned as one.
 const JOINED_BYTES: u64 = 2 << 20;
-/// The first pass leaves a segment this small alone: the gain is not worth its cadences.
+/// The first pass skips a segment this small: it saves little, and loses how often lines repeat.
 const SMALL_BYTES: u64 = 4 << 10;
 /// About what the index of a small bundle takes.
 const INDEX_BYTES: u64 = 1500;
@@ -129,7 +129,7 @@ impl Hold {
             .filter_map(|(at, held)| Some((at, held.as_ref()?.worth)))
             .filter(|(at, worth)| may_go(*worth) && self.ends_log(*at))
             .collect();
-        // One that leaves no room for the index would go in the end, and take all others with it.
+        // Drop first a log that could never fit beside the index, or all others would go before it.
         let fits = |at: usize| {
             self.segments[at]
                 .iter()

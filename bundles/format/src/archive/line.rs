@@ -273,7 +273,7 @@ impl Decoder {
         self.last.record()
     }
 
-    /// The same again.
+    /// The record that [`Self::fields`] gave last.
     pub fn last_fields(&self) -> Record<'_> {
         self.last.record()
     }

@@ -74,7 +74,7 @@ impl Log {
         self.finished = true;
         let title = &mut self.draft.title;
         if self.flushed && coverage == Coverage::Excerpt && title.coverage != coverage {
-            // Its earlier segments have promised more.
+            // Its earlier segments were written as part of a whole log, so record that it is cut.
             let why = format!("{} ends early", names::log_stem(title));
             self.writer
                 .gap(Gap::new(Some(&title.node), BUNDLE, GapKind::Cut, why))?;

@@ -129,7 +129,7 @@ impl Merge<'_> {
                 .or(gap.node)
                 .or_else(|| Some(first.clone()));
             if gap.source == BUNDLE && self.names.is_empty() {
-                // It brought no log whose silence could mislead.
+                // No log arrived, and a `bundle` gap would mark all other nodes' logs as cut.
                 self.label.clone_into(&mut gap.source);
             }
             self.writer.gap(gap)?;

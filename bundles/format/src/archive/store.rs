@@ -230,16 +230,16 @@ impl Store {
                 }
             };
             std::thread::scope(|scope| {
-                // Started before the source is woken, the shortest job gets the idle core, and then
-                // leaves it to one of the long ones.
+                // Spawn the helper before `waiting` wakes the source, so that this short job gets
+                // the idle core first and then frees it.
                 let helper = std::thread::Builder::new().spawn_scoped(scope, &mut pack);
                 ready = waiting().map(&mut clean);
-                // The next helper takes over this one's heap only if it has ended for good.
+                // Join it, so that the next helper reuses its malloc arena.
                 if let Ok(Err(panic)) = helper.map(|it| it.join()) {
                     std::panic::resume_unwind(panic);
                 }
             });
-            // A node that is out of tasks gives no thread.
+            // If no thread could start, as on a node out of pids, the packing happens here.
             pack();
             outcome?;
         }

@@ -84,7 +84,7 @@ pub enum Worth {
 
 struct Line {
     number: u64,
-    /// None where it does not stay on its own account.
+    /// None if its message is no reason to keep it.
     message: Option<u64>,
     matters: bool,
     since_boot: usize,

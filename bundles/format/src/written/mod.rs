@@ -1,8 +1,8 @@
-//! The files that `inquest` writes: how to know one again, and how to write one whole.
+//! The files that `inquest` writes: how to recognise one, and how to write one atomically.
 //!
-//! A [`Product`] is told by a file's content, never by its name. It decides what a command may
-//! replace, and keeps a report that lies among logs from being read as one of them. A [`Partial`]
-//! is a file until it is whole. [`paths`] tells whether a name leads to an input.
+//! A [`Product`] is recognised by a file's content, never by its name. It decides what a command
+//! may replace, and keeps a report that lies among logs from being read as one of them. A
+//! [`Partial`] is a file under a temporary name. [`paths`] tells whether a name leads to an input.
 
 mod bundle;
 mod partial;

@@ -101,7 +101,7 @@ impl Product {
         }
     }
 
-    /// Whether it speaks of evidence, and so must not be taken for any.
+    /// Whether it is an analysis result, which quotes logs and must not be read as evidence.
     pub fn is_result(&self) -> bool {
         matches!(
             self,
@@ -144,7 +144,7 @@ fn of_page(text: &str) -> Option<Product> {
     })
 }
 
-/// Every line must fit, since a report with somebody's notes or logs below it is theirs.
+/// Every line must fit: a report with a user's notes or logs added must not be replaced.
 fn is_report(text: &str) -> bool {
     let Some(headline) = HEADLINE.find(text) else {
         return false;

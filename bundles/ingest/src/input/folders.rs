@@ -26,7 +26,7 @@ pub(super) struct Machine {
     pub folder: String,
     /// Indices of items.
     pub files: Vec<usize>,
-    /// Whether even a host name that the survey did not see is its own.
+    /// Whether all lines in its files are its own, even under a host name that the survey missed.
     pub owns_all: bool,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Finder<'a> {
         };
         let without: Vec<_> = without.into_iter().filter(is_nameless_machine).collect();
 
-        // Folders that all say `localhost` are not one machine by that.
+        // Folders that all say `localhost` may still be different machines.
         let are_named = with_host
             .iter()
             .all(|(_, files)| !self.hosts(files).is_empty());
@@ -156,7 +156,7 @@ impl<'a> Finder<'a> {
         full.map(lower).collect::<BTreeSet<_>>().len()
     }
 
-    /// Whether the files were taken on a machine, and not picked by somebody.
+    /// Whether the files were captured on a machine, and are not hand-picked excerpts.
     fn is_capture(&self, files: &[usize]) -> bool {
         files
             .iter()

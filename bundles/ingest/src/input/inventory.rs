@@ -23,7 +23,7 @@ pub(super) struct File {
     pub modified: Option<Timestamp>,
     pub body: Body,
     pub is_cut: bool,
-    /// What it being an input of its own says for it.
+    /// How far it is trusted to be a log, by how it was given: piped, alone or among others.
     pub standing: Standing,
     /// For a section of a file, the lines above it.
     pub lines_before: u64,

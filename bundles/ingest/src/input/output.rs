@@ -231,7 +231,7 @@ fn shortened(mut gaps: Vec<Gap>) -> Vec<Gap> {
     gaps.sort();
     gaps.dedup();
     if gaps.len() > GAPS {
-        // A cut changes what silence proves, so those stay.
+        // Keep the gaps about cuts first: diagnosis needs them to know which logs are incomplete.
         gaps.sort_by_key(|gap| (gap.kind != GapKind::Cut, gap.node.is_none()));
         let more = gaps.drain(GAPS..).count();
         let why = format!("{more} more gaps are not listed");

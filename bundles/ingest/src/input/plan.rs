@@ -1,4 +1,4 @@
-//! Decides what each file is, whose it is, what its silence proves, and when it is read.
+//! Decides what each file is, whose it is, whether it is a complete log, and when it is read.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -31,7 +31,7 @@ pub(super) struct Sample {
     pub tail: Vec<u8>,
 }
 
-/// The memory that is left for each form.
+/// The memory that is left for plain and for compressed files.
 pub(super) struct Store {
     plain: u64,
     packed: u64,

@@ -72,7 +72,7 @@ impl Survey {
 
     fn content(&mut self, file: &File, role: &Role, standing: Standing) -> io::Result<()> {
         let sample = file.body.sample()?;
-        // A report quotes logs. Read as one, it would keep a fault alive after its log is gone.
+        // Skip our own reports: they quote logs, and would bring back a fault that is over.
         let name = file.path.rsplit('/').next().unwrap_or_default();
         if Partial::is_hidden_name(name)
             || Product::of_text(&sample.head).is_some_and(|ours| ours.is_result())
@@ -107,7 +107,7 @@ impl Survey {
         if standing == Standing::Vouched || self.kind == Kind::Done {
             return Ok(());
         }
-        // The messages that a script can print are none that it has printed.
+        // Skip scripts: the error messages in their source were never printed.
         if sample.head.starts_with(b"#!") {
             return Err(unrecognised());
         }

@@ -122,7 +122,7 @@ pub fn of_name(name: &str) -> Option<&'static Distribution> {
     all().iter().find(|it| it.is_shown_by(name))
 }
 
-/// By a path in a line of a log. A mere word there may be of a host's or an image's name.
+/// By a path in a log line. A bare word could be part of a host's or an image's name.
 pub fn of_line(line: &str) -> Option<&'static Distribution> {
     let has = |sign: &String| sign.starts_with('/') && line.contains(sign.as_str());
     all().iter().find(|it| it.signs.iter().any(has))

@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What follows a component's name in those of the pods that only look after it.
+/// Suffixes of the pods that manage a component and are not it, as in `etcd-operator`.
 const HELPERS: [&str; 9] = [
     "operator",
     "guard",

@@ -133,7 +133,7 @@ impl<'a> Clock<'a> {
         })
     }
 
-    /// Whether no local timestamp is in sight, so that the user's zone can only be meant for these.
+    /// Whether no journal or syslog line lacks a zone, so that `--tz` must be meant for containers.
     fn is_alone(&self) -> bool {
         self.hints().all(|hints| !hints.has_local_prefixes)
     }
@@ -216,7 +216,7 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// Keeps the files of one incident together where it spans a New Year.
+    /// The date in the placeholder year, chosen so that files that span New Year stay in order.
     fn placeholder(&self, stamp: &Stamp) -> Option<Date> {
         let first = self.hints().rev().find_map(|hints| hints.yearless);
         first

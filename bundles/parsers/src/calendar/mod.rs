@@ -1,8 +1,8 @@
 //! Finds the year and the zone that timestamps leave out.
 //!
-//! Each file gives [`Hints`], and a [`Calendar`] holds those of the whole incident. A timestamp
-//! goes by the user's word, then by its own line, its file, its node and the other nodes. Today's
-//! date and this machine's zone are never used.
+//! Each file gives [`Hints`], and a [`Calendar`] holds those of the whole incident. The user's
+//! options come first, then the timestamp's own line, its file, its node and the other nodes.
+//! Today's date and this machine's zone are never used.
 
 mod clock;
 mod cursor;

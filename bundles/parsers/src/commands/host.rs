@@ -54,7 +54,7 @@ fn date(output: &mut Output<'_>) -> Option<()> {
     if labelled.is_none() && !is_asked && !is_only_line(output) {
         return None;
     }
-    // UTC that was asked for says nothing of the node's zone.
+    // `date -u` and timedatectl's "Universal time" say nothing of the node's zone.
     let is_forced = text.starts_with("Universal")
         || output
             .command
@@ -74,7 +74,7 @@ fn date(output: &mut Output<'_>) -> Option<()> {
     Some(())
 }
 
-/// The load is evidence in its own words.
+/// Keeps the line of `uptime` as a record, so that a signal can match its load average.
 fn uptime(output: &mut Output<'_>) -> Option<()> {
     let line = output.lines.first()?;
     let is_uptime =

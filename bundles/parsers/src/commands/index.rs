@@ -8,7 +8,7 @@ use inquest_model::{Cited, Extent, Place, Snapshot};
 
 use super::merge::Merge;
 
-/// Of things that have one key, only so many are compared. Only a made-up table has more.
+/// The most items with one key that are compared. No real table has more.
 const MOST_COMPARED: usize = 64;
 
 /// What two things share if they are the same.

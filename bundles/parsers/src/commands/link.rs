@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use inquest_model::{Container, ContainerId, Listing, Pid, PodRef, Process, Sandbox, Snapshot};
 
-/// Things are compared pair by pair. Only a made-up node has more pairs, and is left as it is.
+/// Items are compared pair by pair. No real node has more pairs; one that does is not linked.
 const MOST_PAIRS: usize = 100_000_000;
 
 /// Fills in what the listings of a snapshot show of each other. Doing it twice changes nothing.

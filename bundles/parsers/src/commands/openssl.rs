@@ -251,7 +251,7 @@ fn expiry_row(words: &[&str]) -> Option<Certificate> {
 
 fn expiry_table(output: &mut Output<'_>) -> Option<usize> {
     let table = output.table(is_expiry_header, expiry_row)?;
-    // kubeadm knew what time it was, which nothing else in a paste may say.
+    // Keep `<invalid>` rows as records: they show an expiry even if the paste has no date.
     let expired = output.lines[..table.lines]
         .iter()
         .filter(|line| line.text.contains("<invalid>"));

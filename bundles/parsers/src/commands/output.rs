@@ -34,7 +34,7 @@ pub(crate) struct Output<'a> {
     pub hints: &'a mut Hints,
     /// The object that `kubectl describe` is speaking of, like `pod/etcd-cp1`.
     pub subject: &'a mut Option<String>,
-    /// Takes the lines of an output that are evidence in their own words.
+    /// Takes the lines of an output that are also passed on as log records.
     pub records: &'a mut Vec<Line>,
 }
 
@@ -119,7 +119,7 @@ impl Output<'_> {
             .map_while(|line| Some((row(&line.words())?, self.place(line))))
             .collect();
         let lines = rows.len() + usize::from(has_header);
-        // A row that could not be read may be the very one whose absence would be argued from.
+        // A table with an unreadable row is partial, or that row would be reported as missing.
         let goes_on = self
             .lines
             .get(lines + 1)

@@ -174,7 +174,7 @@ fn status(output: &mut Output<'_>) -> Option<usize> {
     if let Some((stamp, _)) = since {
         output.hints.local(&stamp, Side::Around);
     }
-    // A command before the program that failed says more than the state does.
+    // A failed `ExecStartPre` says more than the unit's state does.
     let has_failed = |line: &&Line| {
         line.text.contains(" ExecStartPre=")
             && line.text.contains("status=")

@@ -47,7 +47,7 @@ impl Document<'_> {
             Ok(values) if matches!(&values[..], [only] if manifest::is_static_pod(only)) => {
                 found.manifest();
             }
-            // Objects that somebody means to apply show no state.
+            // A pod with no status is a manifest, and says nothing of what runs.
             Ok(values) if values.iter().any(manifest::is_static_pod) => {}
             Ok(values) => {
                 values.iter().for_each(|value| found.value(value));
@@ -140,7 +140,7 @@ impl<'a> Found<'a> {
 
     /// The next line that holds a text, or else the last line that was cited.
     fn place(&mut self, needle: &str) -> Place {
-        /// Keeps a document full of texts that are written with escapes from taking long.
+        /// Bounds the search, since a string that is written with escapes is never found.
         const REACH: usize = 128 << 10;
         let text = self.document.text.as_bytes();
         let ahead = text.get(self.offset..).unwrap_or_default();
@@ -149,7 +149,7 @@ impl<'a> Found<'a> {
             self.line += memchr::memchr_iter(b'\n', &ahead[..distance]).count() as u64;
             self.offset += distance;
         }
-        // A line is followed no further than shows that it is long.
+        // Look for the line's ends only far enough to know that it is too long to quote.
         let (before, after) = text.split_at(self.offset);
         let in_line = |byte: &&u8| **byte != b'\n';
         let back = before

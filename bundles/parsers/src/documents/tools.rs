@@ -55,7 +55,7 @@ impl Found<'_> {
             let at = self.place(info.text("/local"));
             self.own_node().addresses.push(address, at);
         }
-        // A list of one device leaves the loopback out.
+        // Only the list of all interfaces includes the loopback.
         if item["ifname"] == "lo" {
             self.own_node().addresses.extent = Extent::Whole;
         }

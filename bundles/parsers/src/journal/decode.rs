@@ -100,7 +100,7 @@ impl Decoder {
                 job.damaged |= self.load(&mut job, self.deferred[index], false).is_none();
             }
             if job.fields.has_repeat && !self.deferred.is_empty() {
-                // Putting some off has changed their order.
+                // Deferring some items changed their order, which matters for a repeated field.
                 job.fields.clear();
                 for index in 0..self.items.len() {
                     self.load(&mut job, self.items[index], false);

@@ -1,7 +1,7 @@
-//! How much one line is like a line of a log.
+//! How much a line looks like a log line.
 //!
-//! This is the allow-list for text that nothing vouches for. A token, a row of passwords or a
-//! setting is like nothing here, so no list of such things is needed.
+//! This is the allow-list for text of unknown origin. A token, a row of passwords or a setting
+//! matches nothing here, so no deny-list of such things is needed.
 
 use std::sync::LazyLock;
 

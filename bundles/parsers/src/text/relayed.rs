@@ -31,7 +31,7 @@ impl Relayed {
             return self.outer_time(clock, outer).filter(|_| !self.is_replay);
         };
         let ahead = outer.ahead_within(&own, LAG);
-        // Among many old lines some are whole quarters of an hour old, so only the first tells a zone.
+        // Only the first line gives the zone: a replayed line may lag by a zone's offset by chance.
         if self.first.is_none() && ahead.is_some() && own.offset.is_none() {
             clock.compare(&own, outer);
         }

@@ -1,8 +1,8 @@
-//! Decides which lines of a file become records, where nothing but its content speaks for it.
+//! Decides which lines of a file of unknown origin become records.
 //!
-//! A log is taken whole. Of any other file, only the lines that are like a log's are taken, and
-//! the less sure of those only in good company. So one dated line does not bring the passwords
-//! below it along.
+//! A log is taken whole. Of any other file, only the lines that look like a log's are taken, and
+//! doubtful ones only if enough others do. So one dated line does not bring the passwords below it
+//! along.
 
 use super::Reading;
 use super::likeness::{self, Likeness};
@@ -13,7 +13,7 @@ pub const UNRECOGNISED: &str = "not a log, command output, a manifest or a known
 /// A file with more lines of a log than this can be a log as a whole.
 const FEW: usize = 8;
 
-/// What speaks for a file, besides its content.
+/// How far a file is trusted to be a log, by its name or by how it was given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Standing {
     /// It was piped in, or its place in a tool's bundle is that of a log. All of it is read.

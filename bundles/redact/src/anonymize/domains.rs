@@ -18,7 +18,7 @@ static DOMAIN: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Where a host must stand, any ending makes a domain.
+/// Contexts in which only a host can stand, so that any top-level domain counts.
 static PLACED: LazyLock<Regex> = LazyLock::new(|| {
     let labels = r"(?:[A-Za-z0-9][A-Za-z0-9-]*\.)";
     let domain = format!("({labels}+[a-z]{{2,}})");

@@ -11,7 +11,7 @@ use regex::Regex;
 use super::{Key, accounts, addresses, distinguished, domains, pattern, peers, vocabulary};
 
 const NAME: &str = r"([A-Za-z0-9][A-Za-z0-9._-]*)";
-/// No real incident has as many. It bounds the memory that a made-up one takes.
+/// A bound on memory for hostile input. No real incident has as many.
 const MOST_NAMES: usize = 100_000;
 
 /// What stands before a host's name in the messages of Kubernetes, systemd and NetworkManager.

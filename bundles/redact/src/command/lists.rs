@@ -154,7 +154,7 @@ impl Lists {
                 }
                 return true;
             }
-            // A trace's next command shows that the quote was none.
+            // A line that starts with `+` is the trace's next command, so the quote ends there.
             Open::Quoted(patience) if !line.starts_with(b"+") => {
                 let end = line.iter().position(|b| *b == b'\'');
                 hide(indent..end.unwrap_or(line.len()).max(indent));

@@ -6,7 +6,7 @@ use crate::vocabulary::is_among;
 pub enum Program {
     /// A part of the node. Its flags are its configuration, and those that are secret say so.
     Component,
-    /// A tool of the host that takes no credentials, and that breaks or mends nodes.
+    /// A host administration tool that takes no credentials, and whose arguments help diagnosis.
     Tool,
     /// It runs a script after `-c`.
     Shell,

@@ -29,7 +29,7 @@ pub(super) fn mask(text: &str) -> String {
     for (place, value) in edits {
         let line_ends = "\n".repeat(text[place.clone()].matches('\n').count());
         masked.extend([&text[copied..place.start], &value, &line_ends]);
-        // A comment beside a credential is often the one before it.
+        // A comment beside a credential often holds the previous credential.
         let rest = text[place.end..].split('\n').next().unwrap_or_default();
         let is_comment = rest.trim_start().starts_with('#');
         copied = place.end + if is_comment { rest.len() } else { 0 };

@@ -84,7 +84,7 @@ impl Client {
         match tokio::time::timeout(time, call).await {
             Ok(result) => Ok(result.map_err(|status| refusal(&status))?.into_inner()),
             Err(_) => {
-                // Our own haste is no fault of the runtime's.
+                // If our deadline cut the call short, the runtime is not shown to be hung.
                 let answer = if time < CALL_TIME {
                     Answer::NotAsked
                 } else {

@@ -47,7 +47,7 @@ impl<'a> Pace<'a> {
         self.entries.get().is_multiple_of(Self::LOOK_EVERY)
     }
 
-    /// Breaks when the time is up. Otherwise gives the span to leap over, if any.
+    /// Breaks when the time is up. Otherwise gives the span of entries to skip, if any.
     pub fn look(&self, entry: &Entry<'_>) -> ControlFlow<(), Option<(Timestamp, Timestamp)>> {
         if !self.is_due() {
             return ControlFlow::Continue(None);

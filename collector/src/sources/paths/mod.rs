@@ -38,7 +38,7 @@ fn read(context: &Context) -> Result<()> {
     let mut named = services::paths(context);
     let within = Vec::from_iter(named.iter().flat_map(|it| settings::within(context, it)));
     named.extend(within.into_iter().chain(pods::paths(context)));
-    // Where one component names a path twice, what it needs most stands.
+    // Where one component names a path twice, keep the stricter need.
     named.sort_by_key(|it| it.need as u8);
     let mut seen = HashSet::new();
     named.retain(|it| seen.insert((it.component.clone(), it.path.clone())));

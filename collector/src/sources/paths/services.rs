@@ -111,7 +111,7 @@ fn of_service(context: &Context, component: &Component, files: &[String]) -> Vec
             flags.extend(later);
         }
     }
-    // With credentials to ask for it, the kubelet writes its kubeconfig itself.
+    // With a bootstrap kubeconfig, the kubelet writes its own kubeconfig, so that may be absent.
     let is_flag = |it: &NamedPath, name| it.setting.as_deref() == Some(name);
     if flags
         .iter()

@@ -49,7 +49,7 @@ fn read(context: &Context) -> Result<()> {
     let running: Vec<_> = targets.into_iter().map(start).collect();
     for result in running {
         let probe = context.deadline.receive(&result)?;
-        // One that we cut short says nothing of the endpoint.
+        // A probe that our own deadline ended says nothing of the endpoint.
         if probe.outcome != ProbeOutcome::Answered {
             context.deadline.check()?;
         }

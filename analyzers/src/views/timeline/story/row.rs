@@ -20,7 +20,7 @@ pub(super) enum Weight {
     Past,
     Milestone,
     Trouble,
-    /// What all else is dated against: boots, clock steps, the collection.
+    /// The landmarks in time: boots, clock steps and the collection.
     Frame,
 }
 
@@ -38,13 +38,13 @@ pub(super) struct Row {
     pub weight: Weight,
     /// Rows of one family can become one: `containers started`, or an episode's kind.
     pub family: String,
-    /// What it adds to the list that such a row gives. Episodes have none.
+    /// Its name in the list that a joined row shows. Episodes have none.
     pub member: Option<String>,
     /// Whether it is trouble that is not known to have ended.
     pub open: bool,
 }
 
-/// What happened, wherever and whenever.
+/// What happened, without the node and the time.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Event {
     pub weight: Weight,
@@ -141,7 +141,7 @@ impl Row {
     }
 }
 
-/// Drops the domain from the names of the nodes, if that leaves them apart.
+/// Drops the domain from the names of the nodes, if they stay distinct.
 pub(super) fn shorten_nodes(rows: &mut [Row]) {
     fn short(node: &str) -> &str {
         let is_name = |(_, domain): &(&str, &str)| domain.contains(char::is_alphabetic);

@@ -11,14 +11,14 @@ use super::state::exit;
 
 pub(super) const UNITS_STARTED: &str = "units started";
 
-/// Older versions of systemd give only a unit's description, in which these are the node's own.
+/// Matches the descriptions of node components' units. Older systemd logs no unit name.
 static DESCRIBED: LazyLock<Regex> = LazyLock::new(|| {
     let words = "kube|openshift|microk8s|etcd|cri-o|containerd|docker|container initiative|container runtime\
         |lvs and vrrp|haproxy|release image|machine config daemon|network manager$";
     Regex::new(&format!("(?i-u){words}")).expect("a test compiles it")
 });
 
-/// The kubelet's word on a manifest file, in its plain and in its structured form.
+/// The kubelet's line on a static pod's manifest, in its plain and its structured form.
 static STATIC_POD: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r#"SyncLoop \(?(ADD|REMOVE|UPDATE)(?:, "file"\): "|" source="file" pods=\[)([^\]]*)"#;

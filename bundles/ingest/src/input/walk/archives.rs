@@ -88,8 +88,8 @@ impl Walker<'_> {
     }
 }
 
-/// The bytes under a tar reader, which by itself takes a cut for the end, and holds a header of
-/// any size in memory.
+/// Wraps a tar's bytes, since the tar reader takes truncation for a normal end and would hold a
+/// header of any size in memory.
 struct TarBytes<'a> {
     inner: &'a mut dyn Read,
     allowance: &'a Cell<u64>,

@@ -115,7 +115,7 @@ impl Export {
         for (group, origin) in (0..).zip(sorter.origins) {
             let origin = origin.map_or_else(|| context.origin.clone(), Origin::Container);
             recorder.restart(context.node, &origin);
-            // Somebody's query chose the rows.
+            // An export holds only the rows that a query matched, so it is an excerpt.
             let stream = reading.stream(context.file, origin, Coverage::Excerpt);
             let mut order = Order::of_text(stream, reading, sink);
             while let Some(mut bytes) = rows.next_if(|key| key.group == group) {

@@ -35,7 +35,7 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// A journal's entries have a second clock, by which its reader finds the steps of the first.
+    /// For a journal, whose reader finds clock steps itself by the monotonic clock.
     pub fn of_journal(stream: Stream, reading: &'a mut Reading, sink: &'a mut dyn Sink) -> Self {
         Order {
             direction: Direction::default(),

@@ -29,7 +29,7 @@ pub(super) struct Sorted {
     pub survey: Survey,
     /// The memory that was added to the snapshots, at most.
     pub footprint: u64,
-    /// Whether there was no prompt, elision or prose, so that nothing shows a person's choice.
+    /// Whether there was no prompt, elision or prose, so that the text seems to be unedited.
     pub is_untouched: bool,
     /// The lines that became snapshot.
     pub output_lines: usize,

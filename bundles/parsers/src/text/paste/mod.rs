@@ -1,4 +1,4 @@
-//! Reads text that has been through people's hands.
+//! Reads text that people have pasted, as into a bug report.
 //!
 //! The lines lose their markup, are joined where they were wrapped and parted where they were run
 //! together, and are then sorted into blocks. Each keeps the number that it had in the file.

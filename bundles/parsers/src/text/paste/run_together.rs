@@ -207,7 +207,7 @@ impl Gap<'_> {
         self.before.last().unwrap_or(&"")
     }
 
-    /// In prose this leads to a paste. In a message it leads to a quotation, which is part of it.
+    /// After a colon, prose starts pasted output, but a log message only quotes something.
     fn follows_colon(&self) -> bool {
         self.last().ends_with([':', '='])
     }
