@@ -12,8 +12,8 @@ use inquest_analyzers::{Diagnosis, Rules, Scan};
 use inquest_format::archive::parse_size;
 use inquest_format::written::Product;
 use inquest_ingest::input::{self, Input, Options};
+use inquest_model::When;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use crate::destination::Destination;
 use crate::inputs::{self, ReadArgs};
@@ -183,7 +183,10 @@ fn parse_digest_size(text: &str) -> anyhow::Result<usize> {
     Ok(size)
 }
 
-fn parse_moment(text: &str) -> Result<Timestamp, jiff::Error> {
-    text.parse()
-        .or_else(|_| TimeZone::UTC.to_timestamp(text.parse()?))
+/// The scan needs the moment before it has seen the input's end, which other times count from.
+fn parse_moment(text: &str) -> Result<Timestamp, &'static str> {
+    match text.parse() {
+        Ok(When::At(moment)) => Ok(moment),
+        _ => Err("expected a date and a time, like \"2024-05-01 12:00\""),
+    }
 }

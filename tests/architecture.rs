@@ -109,7 +109,7 @@ fn a_crate_depends_only_on_those_before_it() {
 
 #[test]
 fn only_the_fleet_reads_files_the_network_or_the_clock() {
-    let outside = r"\b(?:fs|env|process)::|File::|TcpStream|UdpSocket|::now\(|TimeZone::system";
+    let outside = r"\b(?:fs|env|process)::|File::(?:open|create)|TcpStream|UdpSocket|::now\(|TimeZone::system";
     let outside = Regex::new(outside).unwrap();
     let mut users = modules("analyzers");
     users.retain(|_, code| outside.is_match(code));

@@ -8,6 +8,7 @@ mod components;
 mod distributions;
 mod floods;
 mod healthy;
+mod last_words;
 mod leads;
 mod made_up;
 mod snapshots;

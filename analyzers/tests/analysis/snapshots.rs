@@ -211,7 +211,7 @@ fn held_port(told: i64, grace: u32) -> Report {
     let socket = Socket {
         state: "LISTEN".into(),
         port: Port(6080),
-        owner,
+        owner: owner.map(Into::into),
         ..Socket::default()
     };
     let stop = format!("msg=\"Stopping container: {} (timeout: {grace}s)\"", old.id);
@@ -281,4 +281,15 @@ fn a_node_that_is_listed_as_not_ready_is_not_blamed_for_what_it_said_at_its_star
 
     log.extend((1..390).rev().map(|it| (it * 5, "kubelet", NO_NETWORK)));
     assert_eq!(verdict(&judge(vec![listed], &log)), Some("cni-not-ready"));
+}
+
+#[test]
+fn a_large_disk_that_has_a_little_room_is_a_warning() {
+    let mut node = with_full_disk("/var");
+    let disk = &mut node.disks.items[1];
+    (disk.size, disk.available) = (Some(500 << 30), Some(4 << 30));
+    assert_eq!(
+        judge(vec![node], &[]).warnings,
+        ["/var on node-a is 99% full."]
+    );
 }

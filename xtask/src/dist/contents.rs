@@ -45,11 +45,19 @@ impl Contents {
         for (name, bytes) in files_in(&product::workspace().join("schemas"))? {
             contents.add(format!("share/inquest/schemas/{name}"), Entry::Data(bytes));
         }
-        for name in ["README.md", "LICENSE"] {
+        for name in [
+            "README.md",
+            "CHANGELOG.md",
+            "CONTRIBUTING.md",
+            "SECURITY.md",
+            "LICENSE",
+        ] {
             contents.add(format!("{DOCS}/{name}"), Entry::Data(source(name)?));
         }
-        for (name, bytes) in files_in(&product::workspace().join("docs"))? {
-            contents.add(format!("{DOCS}/docs/{name}"), Entry::Data(bytes));
+        for folder in ["docs", "docs/images"] {
+            for (name, bytes) in files_in(&product::workspace().join(folder))? {
+                contents.add(format!("{DOCS}/{folder}/{name}"), Entry::Data(bytes));
+            }
         }
         let notices = Entry::Data(notices::text(target)?.into());
         contents.add(format!("{DOCS}/THIRD-PARTY-NOTICES"), notices);

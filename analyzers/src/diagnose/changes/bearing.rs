@@ -279,8 +279,6 @@ impl Failure<'_> {
         };
         let is_named = |it: &Setting| match it.name() {
             flag if flag.starts_with("--") => self.says_name(flag) || is_quoted(it.value()),
-            // The word `image` in an error does not show that this setting is at fault.
-            "image" => false,
             key => self.says_name(key) && !it.value().is_empty() && it.text.contains(['=', ':']),
         };
         settings::at_path(node, path)

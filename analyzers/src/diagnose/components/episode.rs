@@ -1,6 +1,6 @@
 //! Lets health and the named classes see a component's state, as they see any episode.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inquest_model::Coverage;
@@ -56,16 +56,22 @@ pub(crate) fn reopen(incident: &mut Incident<'_>, statuses: &[Status]) {
     let crashing = statuses
         .iter()
         .filter(|it| it.state == ComponentState::Crashing);
-    let last_words = crashing.filter_map(|it| it.lines.first().filter(|line| line.is_telling()));
-    let places = BTreeSet::from_iter(
-        last_words.map(|line| (line.said.last.stream, line.said.last.position)),
-    );
+    let by_last_words = BTreeMap::from_iter(crashing.filter_map(|status| {
+        let last = &status.lines.first().filter(|it| it.is_telling())?.said.last;
+        Some(((last.stream, last.position), status))
+    }));
     for episode in &mut incident.episodes {
         let last = episode.last();
-        if episode.state == State::Recovered
-            && !last.in_snapshot()
-            && places.contains(&(last.stream, last.position))
-        {
+        let status = by_last_words.get(&(last.stream, last.position));
+        let Some(status) = status.filter(|_| !last.in_snapshot()) else {
+            continue;
+        };
+        if episode.is("oom-killed") {
+            // Whatever the program, its kill matters if it is a component that has not come back.
+            let facts = std::mem::take(&mut episode.facts).with("victim", "down");
+            episode.facts = facts.with_some("unit", status.facts.get("unit"));
+            episode.state = State::Ongoing;
+        } else if episode.state == State::Recovered {
             episode.state = State::Ongoing;
         }
     }

@@ -151,12 +151,16 @@ pub(crate) fn vital_disks(snapshot: &Snapshot) -> impl Iterator<Item = &Cited<Di
     })
 }
 
+/// Whether under a hundredth is left, and that is little in itself.
+fn is_used_up(total: Option<u64>, free: Option<u64>, little: u64) -> bool {
+    (total.zip(free)).is_some_and(|(total, free)| free < (total / 100).min(little))
+}
+
+pub(crate) fn has_no_space(disk: &Disk) -> bool {
+    is_used_up(disk.size, disk.available, 1 << 30)
+}
+
 fn observe_disk(observer: &mut Observer<'_>, disk: &Cited<Disk>) {
-    let gone = |total: Option<u64>, free: Option<u64>, little: u64| {
-        total
-            .zip(free)
-            .is_some_and(|(total, free)| free < (total / 100).min(little))
-    };
     let folders = observer
         .snapshot
         .large_folders
@@ -168,13 +172,13 @@ fn observe_disk(observer: &mut Observer<'_>, disk: &Cited<Disk>) {
     let facts = Facts::default()
         .with("mount", &disk.mount)
         .with_some("largest", largest);
-    if gone(disk.size, disk.available, 1 << 30) {
+    if has_no_space(disk) {
         observer.see(
             "disk-at-capacity",
             &disk.at,
             facts.with("resource", "space"),
         );
-    } else if gone(disk.inodes, disk.inodes_free, 1000) {
+    } else if is_used_up(disk.inodes, disk.inodes_free, 1000) {
         observer.see(
             "disk-at-capacity",
             &disk.at,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use inquest_model::Evidence;
 
-use crate::diagnose::episodes::Episode;
+use crate::diagnose::episodes::{Episode, State};
 
 /// The lines of one kill lie within so many seconds.
 const ONE_KILL: f64 = 5.0;
@@ -46,15 +46,22 @@ pub(crate) fn explain_kills(episodes: &mut [Episode], evidence: &Evidence) {
             .filter(|_| is_own)
             .map(|it| format!("{} MiB", it >> 10));
         let limit = in_manifest.map(|it| it.1.to_owned()).or(printed);
+        let mut state = kill.state;
         let (scope, reason) = match &limit {
             _ if !is_own && beside("node-out-of-memory").next().is_some() => {
-                let holder = holder_of_most(evidence, &kill.node).unwrap_or_default();
+                let holder = holder_of_most(evidence, &kill.node);
+                // The victims may be back, but the memory is not.
+                if holder.is_some() && state == State::Unknown {
+                    state = State::Ongoing;
+                }
+                let holder = holder.unwrap_or_default();
                 ("node", format!("The whole node had run out.{holder}"))
             }
             Some(limit) => ("own", format!("It reached its own limit of {limit}.")),
             None if is_own => ("own", "It reached its own limit.".into()),
             None => continue,
         };
+        episodes[at].state = state;
         let facts = std::mem::take(&mut episodes[at].facts)
             .with("scope", scope)
             .with("reason", reason);

@@ -16,7 +16,7 @@ use inquest_model::{Coverage, Evidence, Place, Snapshot};
 use jiff::{SignedDuration, Timestamp};
 
 pub(crate) use self::certificates::{Use, use_of};
-pub(crate) use self::host::vital_disks;
+pub(crate) use self::host::{has_no_space, vital_disks};
 pub(crate) use self::memory::explain_kills;
 pub(crate) use self::volumes::set_volumes_apart;
 use crate::diagnose::episodes::{Episode, Sighting, State, Stretch};

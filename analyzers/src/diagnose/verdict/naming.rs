@@ -45,12 +45,15 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
         return false;
     }
     let rules = incident.rules;
-    // The kernel names the process that it kills or denies. Its own limit harms nothing below it.
+    // The kernel names the process that it kills or denies. One that reaches its own limit harms
+    // only those that need it.
     let victim = found.facts.get("process");
     let victim = victim.filter(|_| found.writer == Writer::Kernel && found.direct);
+    let is_own_limit = found.facts.get("scope") == Some("own");
     match victim.and_then(|it| rules.components.of_program(it)) {
         Some(it) if it.id == root.component.id && root.is_down() => return true,
-        Some(it) if it.role > role && found.facts.get("scope") == Some("own") => return false,
+        Some(it) if it.id == root.component.id => {}
+        Some(it) if is_own_limit && it.role > role.min(Role::KubeApiserver) => return false,
         _ => {}
     }
     let quoted = found

@@ -7,7 +7,7 @@ use inquest_model::Snapshot;
 use crate::diagnose::checks::Failed;
 use crate::diagnose::components::Status;
 use crate::diagnose::incident::Incident;
-use crate::diagnose::observe::{Use, use_of, vital_disks};
+use crate::diagnose::observe::{Use, has_no_space, use_of, vital_disks};
 use crate::report::CheckKind;
 use crate::wording::{quote, words};
 
@@ -26,7 +26,7 @@ pub(super) fn warnings<'a>(
         for disk in vital_disks(snapshot) {
             let used = disk.size.zip(disk.available).filter(|&(size, _)| size > 0);
             let used = used.map(|(size, free)| 100.0 * (1.0 - free as f64 / size as f64));
-            if let Some(used) = used.filter(|used| (90.0..99.0).contains(used)) {
+            if let Some(used) = used.filter(|used| *used >= 90.0 && !has_no_space(disk)) {
                 warnings.push(format!("{}{place} is {used:.0}% full.", disk.mount));
             }
         }

@@ -5,7 +5,6 @@ use std::io;
 
 use inquest_model::{Coverage, Gap, GapKind, Origin};
 
-use super::clean::Clean;
 use super::clean::pack::{Archive, Packed};
 use super::index::File;
 use super::names;

@@ -1,4 +1,4 @@
-//! How much an input may ask of the reader. `docs/limits.md` states these figures.
+//! How much an input may ask of the reader. `docs/limits.md` has those that a user can act on.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -32,7 +32,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub(super) fn new(writer: Writer, title: &Title) -> Log {
+    pub(crate) fn new(writer: Writer, title: &Title) -> Log {
         Log {
             id: writer.next_log(),
             writer,
@@ -61,7 +61,7 @@ impl Log {
     }
 
     /// The bytes that wait for the end of their segment.
-    pub(super) fn held(&self) -> usize {
+    pub(crate) fn held(&self) -> usize {
         self.draft.lines.len()
     }
 
@@ -83,7 +83,7 @@ impl Log {
         self.flush(true)
     }
 
-    pub(super) fn flush(&mut self, is_last: bool) -> io::Result<()> {
+    pub(crate) fn flush(&mut self, is_last: bool) -> io::Result<()> {
         let mut next = Draft::like(&self.draft.title);
         if !is_last && self.draft.lines.len() >= SEGMENT_BYTES {
             // A log that has filled one segment will likely fill the next, and growing copies it.

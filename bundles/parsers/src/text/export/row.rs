@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::calendar::Stamp;
 use crate::text::lines::{MAX_LINE, head};
-use crate::text::paste::shape;
 use crate::text::prefix::{self, Entry, Form};
+use crate::text::shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Column {
