@@ -1,5 +1,6 @@
 //! A program that the kernel kills for memory has no last words. The kernel's line stands for them.
 
+use super::logs::has_worked_after;
 use super::{Line, Node, SLACK, Status};
 use crate::diagnose::episodes::Episode;
 use crate::diagnose::lives::Said;
@@ -23,15 +24,18 @@ pub(super) fn explain(node: &Node<'_>, status: &mut Status) {
     let Some(kill) = kills.max_by_key(|it| (it.writer == Writer::Kernel, it.last().key())) else {
         return;
     };
-    let seconds_after = |mark| kill.last().seconds_until(mark).unwrap_or(0.0);
-    let had_come_back = status
-        .since
-        .as_ref()
-        .is_some_and(|it| seconds_after(it) > SLACK);
+    let seconds_after = |mark| kill.last().seconds_until(mark);
+    let onset = status.since.as_ref().and_then(seconds_after);
+    let had_come_back = onset.is_some_and(|it| it > SLACK)
+        || has_worked_after(node, &status.component, kill.last());
     // A later attempt may find the data that the kill left half written, or its peer gone.
-    let has_later_reason = (status.lines.iter())
-        .any(|it| (it.is_telling() || it.is_outward) && seconds_after(&it.said.last) > 1.0);
-    if had_come_back || has_later_reason {
+    let has_later_reason = status.lines.iter().any(|line| {
+        let may_be_later = seconds_after(&line.said.last).is_none_or(|it| it > 1.0);
+        (line.is_telling() || line.is_outward) && may_be_later
+    });
+    // One that was stopped long before had no process left, so the victim was a namesake.
+    let was_stopped = status.state == State::Stopped && onset.is_some_and(|it| it < -SLACK);
+    if had_come_back || has_later_reason || was_stopped {
         return;
     }
     status.lines = vec![Line::plain(Said::of_stretch(&kill.stretch, Level::Fatal))];
