@@ -155,7 +155,7 @@ fn verdict(target: &str, is_met: bool) -> String {
 }
 
 fn speed(ratio: f64) -> String {
-    if ratio < 1.0 {
+    if ratio < 0.5 {
         format!("{} faster", times(ratio.recip()))
     } else {
         format!("{} its time", times(ratio))

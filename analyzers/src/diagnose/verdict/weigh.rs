@@ -75,7 +75,7 @@ pub(super) fn candidates<'a>(
             };
             match heaps.iter_mut().find(joins) {
                 Some(heap) => heap.absorb(next),
-                None => heaps.push(next),
+                None => heaps.push(next.with_down(incident, vitals)),
             }
         }
         all.extend(heaps);
@@ -96,22 +96,11 @@ fn weigh<'a>(
         .iter()
         .flat_map(|function| function.takes_along(hosts_api));
     let reach: Vec<Function> = page.breaks.iter().chain(along).copied().collect();
-    let travels = page.cluster_wide || (hosts_api && reach.contains(&Function::Api));
-    let mut down: Vec<_> = (vitals.down())
-        .filter(|&(other, function, _)| {
-            let shared =
-                function >= Function::Api || (function == Function::Etcd && page.cluster_wide);
-            reach.contains(&function) && (may_be_same(node, other) || (travels && shared))
-        })
-        .map(|(other, function, _)| (other, function))
-        .collect();
-    down.sort_by_key(|&(other, function)| (function, other != node));
 
     // Every node lacks a pod network while it starts, so that alone must not turn a warning into
     // the verdict.
-    let hurts = down
-        .iter()
-        .any(|(_, it)| *it != Function::PodNetwork || page.breaks.contains(it));
+    let hurts = accounted_for(incident, vitals, class, node, &reach)
+        .any(|(_, it)| it != Function::PodNetwork || page.breaks.contains(&it));
     let is_well = vitals.is_well(node);
     let mut went_on = page
         .breaks
@@ -162,12 +151,44 @@ fn weigh<'a>(
         found,
         confidence,
         reach,
-        down: down.into(),
+        down: [].into(),
         refined: None,
     }
 }
 
+/// What is down, on any node, that a class on this node could have taken down.
+fn accounted_for<'a>(
+    incident: &Incident<'_>,
+    vitals: &Vitals<'a>,
+    class: &Class,
+    node: &str,
+    reach: &[Function],
+) -> impl Iterator<Item = (&'a str, Function)> {
+    let is_wide = class.page.cluster_wide;
+    let travels = is_wide || (incident.may_host_api(node) && reach.contains(&Function::Api));
+    let down = vitals.down().map(|(other, function, _)| (other, function));
+    down.filter(move |&(other, function)| {
+        let shared = function >= Function::Api || (function == Function::Etcd && is_wide);
+        reach.contains(&function) && ((travels && shared) || may_be_same(node, other))
+    })
+}
+
 impl<'a> Candidate<'a> {
+    /// Only for those that stay: the list may have every node of the incident.
+    fn with_down(mut self, incident: &Incident<'_>, vitals: &Vitals<'a>) -> Candidate<'a> {
+        let node = &*self.found.node;
+        let mut down = Vec::from_iter(accounted_for(
+            incident,
+            vitals,
+            self.class,
+            node,
+            &self.reach,
+        ));
+        down.sort_by_key(|&(other, function)| (function, other != node));
+        self.down = down.into();
+        self
+    }
+
     /// Takes in weaker evidence for the same thing.
     fn absorb(&mut self, other: Candidate<'a>) {
         let found = &mut self.found;

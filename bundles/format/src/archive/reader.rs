@@ -215,6 +215,7 @@ impl Reader {
             node.files.extent = extent;
             node.files.items.splice(..0, earlier);
         }
+        self.footprint = self.footprint.saturating_sub(file.spared);
         if file.damaged {
             self.gap(path, GapKind::Failed, "some of its items cannot be read");
         }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inquest_model::schema::Rfc3339;
-use inquest_model::{Cited, Extent, Host, Listing, Place, Snapshot, Socket, each_listing};
+use inquest_model::{
+    Cited, Extent, Host, Listing, Place, Snapshot, Socket, each_listing, footprint,
+};
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::DeserializeOwned;
@@ -169,6 +171,8 @@ pub struct StateFile<'a> {
     pub node: String,
     /// Whether any of what it holds could not be read.
     pub damaged: bool,
+    /// About the memory that it does not take, though its text would suggest so.
+    pub spared: u64,
     cited_as: &'a str,
     text: &'a str,
     members: BTreeMap<String, &'a RawValue>,
@@ -191,6 +195,7 @@ impl<'a> StateFile<'a> {
         Some(StateFile {
             node: serde_json::from_str(members.get("node")?.get()).ok()?,
             damaged: false,
+            spared: 0,
             cited_as,
             text,
             members,
@@ -212,7 +217,7 @@ impl<'a> StateFile<'a> {
         each_listing!(snapshot, self.listing, &mut);
         self.listing("files", "files", files);
         if self.members.contains_key("sockets") {
-            share_owners(&mut snapshot.sockets);
+            self.spared = share_owners(&mut snapshot.sockets);
         }
     }
 
@@ -262,22 +267,26 @@ impl<'a> StateFile<'a> {
 }
 
 /// Each socket repeats its owner, which would be half of a control plane's snapshot. A connection
-/// is never quoted for its owner.
-fn share_owners(sockets: &mut Listing<Socket>) {
-    let mut known = BTreeMap::new();
+/// is never quoted for its owner, so its place loses that too. Gives the footprint that is spared.
+fn share_owners(sockets: &mut Listing<Socket>) -> u64 {
+    let (mut known, mut spared) = (BTreeMap::new(), 0);
     for Cited { value, at } in &mut sockets.items {
-        if let Some(owner) = &mut value.owner {
-            let first = known.entry(owner.pid).or_insert_with(|| Arc::clone(owner));
-            if first == owner {
-                *owner = Arc::clone(first);
-            }
-        }
-        if let Some((own, _)) = at.text.split_once(",\"owner\":{")
-            && !value.is_listening()
-        {
+        let is_listening = value.is_listening();
+        let Some(owner) = &mut value.owner else {
+            continue;
+        };
+        let Some(first) = known.get(&owner.pid).filter(|first| *first == owner) else {
+            known.insert(owner.pid, Arc::clone(owner));
+            continue;
+        };
+        *owner = Arc::clone(first);
+        if let Some((own, rest)) = at.text.split_once(",\"owner\":").filter(|_| !is_listening) {
+            let objects = footprint::count_objects(rest).unwrap_or(0);
+            spared += footprint::of_items(objects, rest.len(), &at.file);
             at.text = own.to_owned();
         }
     }
+    spared
 }
 
 /// At most so many bytes of a text.
