@@ -106,18 +106,24 @@ fn name_owners(snapshot: &mut Snapshot) {
 /// Docker holds a published port in a process of its own unit, on the container's behalf.
 fn place_published_ports(snapshot: &mut Snapshot) {
     let alive = snapshot.containers.iter().filter(|it| it.state.is_alive());
-    let publishers: HashMap<_, _> = alive
-        .flat_map(|it| it.host_ports.iter().map(move |port| (*port, it)))
-        .collect();
+    let mut publishers = HashMap::<_, Vec<_>>::new();
+    for container in alive {
+        for port in &container.host_ports {
+            publishers.entry(*port).or_default().push(container);
+        }
+    }
     for socket in &mut snapshot.sockets.items {
-        if let Some(container) = publishers.get(&socket.port)
+        if let Some(containers) = publishers.get(&socket.port)
             && let Some(owner) = &mut socket.owner
             && matches!(&*owner.name, "docker-proxy" | "dockerd")
         {
             let owner = Arc::make_mut(owner);
-            owner.container = Some(container.id.clone());
-            owner.container_name = Some(container.name.clone());
             owner.unit = None;
+            // Two may publish one number, on other addresses or protocols. Then neither is named.
+            if containers.iter().all(|it| it.id == containers[0].id) {
+                owner.container = Some(containers[0].id.clone());
+                owner.container_name = Some(containers[0].name.clone());
+            }
         }
     }
 }

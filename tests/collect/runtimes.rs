@@ -238,6 +238,18 @@ fn docker_publishes_ports_for_its_containers_and_only_those_on_the_host_give_log
     );
     assert_eq!(bundle.texts(), ["etcd"]);
     assert_eq!(node.collect(&["--all-pods"]).texts().len(), 2);
+
+    let rival = json!({
+        "Name": "rival",
+        "State": {"Running": true, "Pid": 52},
+        "NetworkSettings": {"Ports": {"80/udp": [{"HostPort": "6080"}]}},
+    });
+    let path = format!("/var/lib/docker/containers/{}/config.v2.json", id(2));
+    node.put(&path, rival.to_string());
+    node.process(52, "rival", &format!("/docker/{}", id(2)));
+    let bundle = node.collect(&[]);
+    let owner = bundle.snapshot.sockets.items[0].owner.as_ref().unwrap();
+    assert_eq!((&owner.container, &owner.unit), (&None, &None));
 }
 
 #[test]
