@@ -19,12 +19,13 @@ pub fn module_missing(trial: &Trial) -> Result<()> {
 
 pub fn watchdog(trial: &Trial) -> Result<()> {
     let cp = trial.control_plane()?;
+    // With no limit on its starts it might be running when it is collected, which is another class.
     cp.put(
         "/etc/systemd/system/containerd.service.d/watchdog.conf",
-        "[Service]\nWatchdogSec=15\n",
+        "[Unit]\nStartLimitIntervalSec=1h\nStartLimitBurst=3\n[Service]\nWatchdogSec=15\n",
     )?;
     cp.run("systemctl daemon-reload; systemctl restart containerd")?;
-    cp.wait("[ $(journalctl -u containerd -g 'Watchdog timeout' -o cat | wc -l) -ge 3 ]")?;
+    cp.wait("systemctl is-failed containerd")?;
     trial.expect("runtime-unavailable", &cp)
 }
 
