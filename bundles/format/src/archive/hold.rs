@@ -103,6 +103,11 @@ impl Hold {
         }
         self.drop_until(room, most, |worth| worth == Worth::Nothing);
         self.thin_until(room, Level::Signals, archive)?;
+        for at in 0..self.segments.len() {
+            if self.cost > room && !self.fits_alone(at, most) {
+                self.thin(at, Level::Short, archive)?;
+            }
+        }
         self.drop_until(room, most, |_| true);
         Ok(())
     }
@@ -129,17 +134,16 @@ impl Hold {
             .filter(|(at, worth)| may_go(*worth) && self.ends_log(*at))
             .collect();
         // Drop first a log that could never fit beside the index, or all others would go before it.
-        let fits = |at: usize| {
-            self.segments[at]
-                .iter()
-                .all(|held| held.packed.cost() + INDEX_BYTES <= most)
-        };
-        ends.sort_by_key(|(at, worth)| (fits(*at), *worth));
+        ends.sort_by_key(|(at, worth)| (self.fits_alone(*at, most), *worth));
         for (at, _) in ends {
             if self.cost > room {
                 self.drop_log(at);
             }
         }
+    }
+
+    fn fits_alone(&self, at: usize, most: u64) -> bool {
+        (self.segments[at].iter()).all(|held| held.packed.cost() + INDEX_BYTES <= most)
     }
 
     /// What was given up.
@@ -150,7 +154,7 @@ impl Hold {
             if let Some(level) = loss.level {
                 let kept = match level {
                     Level::Older | Level::Repeats => "each message",
-                    Level::Chatter | Level::Rest | Level::Signals => {
+                    Level::Chatter | Level::Rest | Level::Signals | Level::Short => {
                         "the messages that diagnosis reads"
                     }
                 };

@@ -13,6 +13,8 @@ use super::segment::for_each_record;
 const MESSAGE_BYTES: usize = 400;
 /// Where no rules are at hand, messages that start alike are taken for one signal.
 const SIGNAL_BYTES: usize = 100;
+/// A longer record is mostly a dump, such as a stack trace in an error's text.
+const LONG_BYTES: usize = 1000;
 /// Ports from here on are the kernel's choice, and tell nothing.
 const EPHEMERAL_PORTS: u32 = 32768;
 const TROUBLE: [&str; 7] = ["rror", "fail", "Fail", "fatal", "panic", "nable to", "WARN"];
@@ -70,6 +72,8 @@ pub enum Level {
     Rest,
     /// The same, with all messages of one signal taken for one.
     Signals,
+    /// The same, with no long record.
+    Short,
 }
 
 /// What a segment is worth to diagnosis, least first.
@@ -106,6 +110,9 @@ pub fn choose(
         if record.boot != boot.as_deref() {
             (boot, since_boot) = (record.boot.map(str::to_owned), 0);
         }
+        if level == Level::Short && record.text.len() > LONG_BYTES {
+            return;
+        }
         let signal = match finder {
             Some(finder) => finder.signal(record),
             None => is_trouble(record).then(|| {
@@ -119,15 +126,15 @@ pub fn choose(
         let stays = match level {
             Level::Older | Level::Repeats => true,
             Level::Chatter => matters || is_trouble(record),
-            Level::Rest | Level::Signals => matters,
+            Level::Rest | Level::Signals | Level::Short => matters,
         };
         all.push(Line {
             number: record.line,
             message: match level {
-                Level::Signals => signal,
+                Level::Signals | Level::Short => signal,
                 _ => stays.then(|| message(record, MESSAGE_BYTES)),
             },
-            // At the last level, one last record of each signal has to do.
+            // At the last levels, one last record of each signal has to do.
             matters: matters && level < Level::Signals,
             since_boot,
         });
@@ -138,7 +145,7 @@ pub fn choose(
         Level::Repeats => (50, 20),
         Level::Chatter => (3, 3),
         Level::Rest => (1, 1),
-        Level::Signals => (0, 1),
+        Level::Signals | Level::Short => (0, 1),
     };
     let newest = all.len().saturating_sub(if ends_log { end } else { 0 });
     // For each message: how many there are, and how many were passed.

@@ -147,3 +147,24 @@ fn the_log_with_the_latest_trouble_is_the_last_to_go() {
     let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
     assert!(texts.contains(&"failed for good".into()) && !texts.contains(&"all is well".into()));
 }
+
+#[test]
+fn a_log_loses_its_dumps_before_it_is_left_out() {
+    let options = Options {
+        max_size: Some(4_000),
+        ..Options::default()
+    };
+    let words = (1..2_000u64).map(|it| format!("0x{:x}", it.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+    let dump = format!(
+        "failed, with this stack: {}",
+        Vec::from_iter(words).join(" ")
+    );
+    let (bytes, _) = write(options, |writer| {
+        let mut log = writer.log("cp1", Origin::Journal { unit: None });
+        log.record(&kubelet(1, "failed to fork"))?;
+        log.record(&kubelet(2, &dump))?;
+        log.finish(Coverage::Whole)
+    });
+    let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
+    assert_eq!(texts, ["failed to fork"]);
+}
