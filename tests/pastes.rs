@@ -186,3 +186,23 @@ fn a_line_with_no_year_keeps_its_time_of_day() {
         assert!(shown.iter().any(|it| report.contains(it)), "{report}");
     }
 }
+
+#[test]
+fn a_component_that_only_a_pods_log_shows_is_not_looked_for_in_the_journal() {
+    let root = tempfile::tempdir().unwrap();
+    let folder =
+        "pods/kube-system_kube-scheduler-n1_5ff5435e977345fe7230301d88861521/kube-scheduler";
+    let folder = root.path().join(folder);
+    let log = ["00", "20", "40"].map(|second| {
+        format!(
+            "2024-03-05T09:59:{second}.0Z stderr F E0305 09:59:{second}.000000 1 leaderelection.go:448] \
+             error retrieving resource lock kube-system/kube-scheduler: the flux gate is jammed\n"
+        )
+    });
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("0.log"), log.concat()).unwrap();
+    let report = analyze().arg(root.path()).output().unwrap().stdout;
+    let report = String::from_utf8(report).unwrap();
+    assert!(report.contains("/kube-scheduler-n1_*"), "{report}");
+    assert!(!report.contains("journalctl"), "{report}");
+}

@@ -367,7 +367,14 @@ fn a_static_pod_that_the_kubelet_refuses_never_starts() {
 fn a_scheduler_is_not_blamed_for_an_api_that_refuses_the_kubelet_too() {
     let refused = r#"E0305 09:59:00.0 1 reflector.go:1] "Failed to watch" err="failed to list *v1.Pod: Get \"https://10.0.0.5:6443/api/v1/pods\": dial tcp 10.0.0.5:6443: connect: connection refused""#;
     let moments = (1..60).rev().map(|it| it * 2);
-    let log = moments.flat_map(|it| [(it, "kubelet", refused), (it, "kube-scheduler", refused)]);
+    let lesser = r#"E0305 09:59:00.0 1 informer.go:1] "The flux gate has no cache""#;
+    let log = moments.flat_map(|it| {
+        [
+            (it, "kubelet", refused),
+            (it, "kube-scheduler", lesser),
+            (it, "kube-scheduler", refused),
+        ]
+    });
     let mut node = node(ProbeOutcome::Answered);
     node.probes = Default::default();
     let report = report(node, &Vec::from_iter(log));

@@ -9,6 +9,7 @@ use inquest_model::{Coverage, ProbeTarget};
 use super::deciding::Candidates;
 use super::{Node, Status, shared};
 use crate::diagnose::episodes::{Episode, State, Stretch};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::health::Vitals;
 use crate::diagnose::incident::Incident;
 use crate::diagnose::lives::{Said, Subject, pod_named_in};
@@ -136,6 +137,19 @@ pub(super) fn pod_network() -> Component {
     }
 }
 
+/// The pod and container of a component that only a container's log shows.
+fn in_a_pod(node: &Node<'_>, component: &Arc<Component>) -> Option<Facts> {
+    let own = (node.lives.iter()).filter(|it| it.component.as_ref() == Some(component));
+    let mut containers = own.filter_map(|life| match &life.subject {
+        Subject::Container { pod, name } => Some((pod, name)),
+        _ => None,
+    });
+    let is_main = |(_, name): &(_, &String)| component.containers.contains(name);
+    let (pod, name) = containers.find(is_main)?;
+    (node.program(component).is_none())
+        .then(|| Facts::default().with("pod", pod).with("container", name))
+}
+
 fn failing(
     node: &Node<'_>,
     vitals: &Vitals<'_>,
@@ -162,6 +176,10 @@ fn failing(
     );
     status.shown.1 = trouble.summary();
     status.fails_at = Some(function);
+    if let Some(facts) = in_a_pod(node, component) {
+        status.facts.remove("unit");
+        status.facts.fill_from(&facts);
+    }
 
     let is_own = |it: &&Episode| {
         it.component.as_ref().is_none_or(|it| it.id == component.id)

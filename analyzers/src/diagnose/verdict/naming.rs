@@ -340,8 +340,10 @@ fn is_located(
         .iter()
         .any(|it| it.component.role == Role::KubeApiserver && it.state == ComponentState::Up);
     let role = root.component.role;
-    let only_waits = role == Role::Kubelet
-        || role > Role::KubeApiserver && vitals.is_down(&root.node, Function::Api);
+    let lacks_api = role > Role::KubeApiserver && vitals.is_down(&root.node, Function::Api);
+    let only_waits = role == Role::Kubelet || lacks_api;
+    // The lesser errors of a client that cannot reach the API follow from that.
+    let is_cut_off = lacks_api && root.lines.first().is_some_and(|it| it.is_outward);
     lasted.is_none_or(|it| it >= enough)
-        && (is_telling || incident.is_live(&root.node) && (api_is_up || !only_waits))
+        && (is_telling && !is_cut_off || incident.is_live(&root.node) && (api_is_up || !only_waits))
 }
