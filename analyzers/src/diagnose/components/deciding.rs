@@ -211,6 +211,11 @@ impl<'r> Candidates<'r> {
         }
     }
 
+    /// Takes out the lines that were last said before a moment.
+    pub fn forget_before(&mut self, moment: &Mark) {
+        self.lines.retain(|it| !moment.is_after(&it.said.last));
+    }
+
     pub fn best(mut self) -> Vec<Line> {
         self.lines.sort_by_key(|line| Reverse(line.score));
         let best = self.lines.first().map_or(0, |line| line.score);

@@ -84,8 +84,11 @@ impl Pod<'_> {
             lines.add_text(at, Level::Fatal, 0);
         }
         lines.add_nameless(self.node);
-        status.lines = lines.best();
         let finish = self.node.moment(ended.finished);
+        if let Some(lead) = finish.as_ref().and_then(|it| self.lead_before(it)) {
+            lines.forget_before(lead);
+        }
+        status.lines = lines.best();
         // One that was killed had no last words, and an error of minutes before is not the reason.
         let age = |line: &Line| line.said.last.seconds_until(finish.as_ref()?);
         let is_old = |line: &Line| age(line).is_some_and(|it| it > LONG_LIVED);
@@ -105,6 +108,20 @@ impl Pod<'_> {
             (status.state, status.how) = (State::NotStarted, "cannot be started again".into());
         }
         status
+    }
+
+    /// When a controller last took its lease before a moment. What it failed at until then was over.
+    fn lead_before(&self, end: &Mark) -> Option<&Mark> {
+        let leads = self.node.incident.of_kind("lead-taken").filter(|it| {
+            it.node == *self.node.name && it.component.as_ref() == Some(&self.component)
+        });
+        let marks = leads.flat_map(|it| {
+            let earlier = it.earlier.iter().map(|run| &run.last);
+            earlier.chain([it.first(), it.last()])
+        });
+        marks
+            .filter(|it| end.is_after(it))
+            .max_by_key(|it| it.key())
     }
 
     /// When the crash loop began. The kubelet keeps only the last attempts, so this is the pod's
