@@ -207,6 +207,7 @@ fn wordings(diagnosis: &Diagnosis<'_>, report: &Report) -> Wordings {
             .map(str::to_owned)
             .collect(),
         other: diagnosis.wordings().map(str::to_owned).collect(),
+        since: report.verdict.as_ref().and_then(|it| it.since),
     }
 }
 

@@ -25,12 +25,15 @@ pub struct Wordings {
     /// Of the lines that the verdict cites. Their logs go last of all.
     pub cited: Vec<String>,
     pub other: Vec<String>,
+    /// When the failure began. Without that record it would seem too young for a verdict.
+    pub since: Option<Timestamp>,
 }
 
 /// [`Wordings`], ready for searching.
 pub struct Finder {
     literals: Literals,
     cited: usize,
+    since: Option<Timestamp>,
 }
 
 impl Finder {
@@ -39,6 +42,7 @@ impl Finder {
         Finder {
             literals: Literals::new(all.map(String::as_str)),
             cited: wordings.cited.len(),
+            since: wordings.since,
         }
     }
 
@@ -53,8 +57,9 @@ impl Finder {
             true => Worth::Cited,
             false => Worth::Signals(record.time.map(|time| time.at)),
         };
+        let is_start = record.time.is_some_and(|it| Some(it.at) == self.since);
         let mut hasher = DefaultHasher::new();
-        (record.program, record.about_unit, held).hash(&mut hasher);
+        (record.program, record.about_unit, held, is_start).hash(&mut hasher);
         Some((hasher.finish(), worth))
     }
 }

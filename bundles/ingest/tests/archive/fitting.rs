@@ -1,6 +1,6 @@
 //! Bundles that are over their size.
 
-use inquest_format::archive::Packing;
+use inquest_format::archive::{Packing, Wordings};
 
 use super::*;
 
@@ -167,4 +167,30 @@ fn a_log_loses_its_dumps_before_it_is_left_out() {
     });
     let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
     assert_eq!(texts, ["failed to fork"]);
+}
+
+#[test]
+fn the_record_with_which_the_failure_began_stays_among_those_of_its_signal() {
+    let options = Options {
+        max_size: Some(3_000),
+        wordings: Some(Wordings {
+            other: vec!["is forbidden".into()],
+            since: Some(second(500)),
+            ..Wordings::default()
+        }),
+        ..Options::default()
+    };
+    // Letters, since messages that differ only in digits are taken for one.
+    let text = |number: i64| {
+        let digits = (number * 7_919_993).to_string().into_bytes();
+        let name = String::from_iter(digits.iter().map(|it| char::from(it - b'0' + b'a')));
+        format!("{name} is forbidden")
+    };
+    let (bytes, _) = write(options, |writer| {
+        let mut log = writer.log("cp1", Origin::Journal { unit: None });
+        (0..1_000).try_for_each(|number| log.record(&kubelet(number, &text(number))))?;
+        log.finish(Coverage::Whole)
+    });
+    let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
+    assert_eq!(texts, [0, 500, 999].map(text));
 }
