@@ -115,6 +115,17 @@ fn a_manifest_with_no_container_quotes_what_the_kubelet_says_of_that_pod() {
 }
 
 #[test]
+fn a_container_that_ends_after_its_manifest_broke_is_not_the_fault() {
+    let pod = "kube-scheduler-node-a";
+    let mut ended = container("kube-scheduler", pod, "kube-system", "exited");
+    (ended["attempt"], ended["exit_code"]) = (json!(0), json!(0));
+    ended["created"] = json!(ago(900));
+    let mut node = with_pod("kube-scheduler", json!([ended]));
+    node.manifests.items[0].error = Some("did not find expected key at line 35".into());
+    assert_eq!(verdict(&report(node, &[])), Some("manifest-invalid"));
+}
+
+#[test]
 fn a_workloads_etcd_is_not_the_nodes() {
     for namespace in ["shop", "kube-system"] {
         let own = container("etcd", "etcd-node-a", "kube-system", "running");

@@ -242,8 +242,11 @@ impl Pod<'_> {
             }) && it.created > container.created
         };
         let is_saved_since = self.manifest.is_some_and(is_older);
+        // The kubelet takes a file that it cannot parse for gone, and stops the sandbox last.
+        let is_broken = self.manifest.is_some_and(|it| it.error.is_some());
         self.snapshot.sandboxes.iter().any(is_successor)
-            || is_retired && (is_gone || is_saved_since)
+            || is_retired && is_gone
+            || (is_retired || is_broken) && is_saved_since
     }
 
     fn probe(&self) -> Option<&Cited<Probe>> {
