@@ -129,10 +129,11 @@ impl Node {
     /// Ends a container as a crash would. The kubelet starts it again.
     pub fn kill_container(&self, name: &str) -> Result<()> {
         let id = self.container(name)?;
-        self.run(&format!(
-            "if [ -S /run/crio/crio.sock ]; then crictl stop -t 0 {id}; else ctr -n k8s.io tasks kill -s KILL {id}; fi"
+        // ctr fails when the shim is gone before it has answered.
+        self.wait(&format!(
+            "if [ -S /run/crio/crio.sock ]; then crictl stop -t 0 {id}
+            else ctr -n k8s.io tasks kill -s KILL {id} || ! ctr -n k8s.io tasks ls -q | grep {id}; fi"
         ))
-        .map(drop)
     }
 
     /// Waits until a container of this name has logged a match of an extended regular expression.
