@@ -84,8 +84,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     };
     let evidence = inputs::read(&inputs, &read, &mut both)?;
     let diagnosis = scan.finish(evidence);
-    let original = diagnosis.report(None);
-    let wordings = wordings(&diagnosis, &original);
+    let (original, wordings) = {
+        let report = diagnosis.report(None);
+        (outcome(&report), wordings(&diagnosis, &report))
+    };
     let evidence = diagnosis.into_evidence();
     let name = || outputs.bundle.display().to_string();
     let partial = outputs.begin().with_context(name)?;
@@ -108,7 +110,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     outputs.finish(partial, &render::markdown(&report))?;
 
     // Both files are written by now, so a closed standard error is no failure.
-    let _ = warn(&summary, &original, &report);
+    let _ = warn(&summary, &original, &outcome(&report));
     let (size, secrets) = (DecimalBytes(summary.size), summary.redactions);
     let mut text = format!(
         "Attach:  {} ({size}; secrets removed: {secrets})\nPaste:   {} ({})\n",
@@ -211,7 +213,7 @@ fn wordings(diagnosis: &Diagnosis<'_>, report: &Report) -> Wordings {
     }
 }
 
-fn warn(summary: &Summary, original: &Report, shared: &Report) -> std::io::Result<()> {
+fn warn(summary: &Summary, before: &str, after: &str) -> std::io::Result<()> {
     let mut err = anstream::stderr();
     let lost = summary.gaps.iter().filter(|gap| {
         gap.node.is_none() || gap.kind == GapKind::Cut || gap.source == archive::CREDENTIALS
@@ -231,7 +233,6 @@ fn warn(summary: &Summary, original: &Report, shared: &Report) -> std::io::Resul
             "Left out: {more} more, which index.json in the bundle lists"
         )?;
     }
-    let (before, after) = (outcome(original), outcome(shared));
     if before != after {
         writeln!(
             err,

@@ -1,10 +1,12 @@
 //! Verdicts that only several nodes together give.
 
-use inquest_analyzers::report::{Confidence, Report, Status};
+use std::collections::BTreeSet;
+
+use inquest_analyzers::report::{Confidence, Finding, Report, Status};
 use inquest_model::{ProbeOutcome, Snapshot};
 use serde_json::json;
 
-use crate::made_up::{judge, master, put, whole};
+use crate::made_up::{judge, master, node, put, whole};
 
 fn verdict(report: &Report) -> Option<(&str, &str, Confidence)> {
     let verdict = report.verdict.as_ref()?;
@@ -108,4 +110,22 @@ fn the_signer_is_blamed_only_if_it_died_after_the_member_began_to_ask() {
     assert!(!blames(signer_died(303, 0.0)));
     assert!(blames(signer_died(303, -4.0)));
     assert!(!blames(signer_died(297, 4.0)));
+}
+
+#[test]
+fn with_a_fault_on_each_of_many_nodes_only_the_verdict_lists_them_all() {
+    let nodes = (0..60).map(|number| Snapshot {
+        node: format!("node-{number}"),
+        manifests: whole(json!([{
+            "path": "/etc/kubernetes/manifests/kube-apiserver.yaml",
+            "error": "did not find expected key",
+        }])),
+        containers: whole(json!([])),
+        ..node(ProbeOutcome::Refused)
+    });
+    let report = judge(nodes.collect(), &[]);
+    let nodes_of = |it: &Finding| BTreeSet::from_iter(it.chain.iter().map(|link| &link.node)).len();
+    assert_eq!(nodes_of(report.verdict.as_ref().unwrap()), 60);
+    let others = BTreeSet::from_iter(report.findings.iter().map(nodes_of));
+    assert_eq!(others, [1].into());
 }

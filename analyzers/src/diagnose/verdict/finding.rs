@@ -19,6 +19,9 @@ use crate::wording::{quote, words};
 /// A class that began this many seconds before the cause is no link of its chain.
 const LEAD: f64 = 60.0;
 const MOST_EFFECTS: usize = 12;
+/// Past so many functions that are down, a lesser finding lists only those of its own node. With a
+/// finding on each node, the report would grow with the square of their number.
+const MOST_DOWN: usize = 50;
 const MOST_CHECKS: usize = 3;
 
 pub(super) fn finding(
@@ -27,6 +30,7 @@ pub(super) fn finding(
     fault: Option<&Fault<'_>>,
     checks: &[&Failed],
     all: &[Candidate<'_>],
+    is_first: bool,
 ) -> Finding {
     let Candidate {
         class,
@@ -123,6 +127,7 @@ pub(super) fn finding(
             incident,
             cause,
             fault.filter(|_| refined.unwrap_or(class).is_general()),
+            is_first,
         ),
         next_steps,
         link: class.page.link.clone(),
@@ -166,7 +171,12 @@ fn rivals(cause: &Cause<'_, '_>, all: &[Candidate<'_>]) -> Vec<Rival> {
     rivals
 }
 
-fn chain(incident: &Incident<'_>, cause: &Cause<'_, '_>, fault: Option<&Fault<'_>>) -> Vec<Link> {
+fn chain(
+    incident: &Incident<'_>,
+    cause: &Cause<'_, '_>,
+    fault: Option<&Fault<'_>>,
+    is_first: bool,
+) -> Vec<Link> {
     let since = &cause.root.found.since;
     // What a snapshot shows may have begun at any time before it.
     let is_later = |it: &&Candidate<'_>| {
@@ -190,7 +200,10 @@ fn chain(incident: &Incident<'_>, cause: &Cause<'_, '_>, fault: Option<&Fault<'_
             summary: summary(it.class, &it.found),
         })
         .collect();
-    links.extend(cause.root.down.iter().map(|&(node, function)| Link {
+    let is_whole = is_first || cause.root.down.len() <= MOST_DOWN;
+    let down =
+        (cause.root.down.iter()).filter(|(node, _)| is_whole || **node == *cause.root.found.node);
+    links.extend(down.map(|&(node, function)| Link {
         class: None,
         node: node_name(node),
         summary: words::is_down(function).to_owned(),

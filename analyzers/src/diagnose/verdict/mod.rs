@@ -74,12 +74,21 @@ impl Incident<'_> {
         let causes =
             Vec::from_iter(causes.map(|((cause, fault), it)| (cause.refined(it.as_ref()), fault)));
 
-        let findings = causes
-            .iter()
-            .zip(&grounds)
-            .map(|((cause, fault), grounds)| {
-                finding::finding(self, cause, *fault, &grounds.checks(), &candidates)
-            });
+        let findings =
+            causes
+                .iter()
+                .zip(&grounds)
+                .enumerate()
+                .map(|(rank, ((cause, fault), grounds))| {
+                    finding::finding(
+                        self,
+                        cause,
+                        *fault,
+                        &grounds.checks(),
+                        &candidates,
+                        rank == 0,
+                    )
+                });
         let mut findings = Vec::from_iter(findings);
         let causes = Vec::from_iter(causes.into_iter().map(|(cause, _)| cause));
         let is_open = (findings.first()).is_some_and(|it| undecided::is_cut_off(self, &vitals, it));
