@@ -109,14 +109,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let report = examine(&rules, &shared, &read, None)?.report(None);
     outputs.finish(partial, &render::markdown(&report))?;
 
+    let outcome = outcome(&report);
     // Both files are written by now, so a closed standard error is no failure.
-    let _ = warn(&summary, &original, &outcome(&report));
+    let _ = warn(&summary, &original, &outcome);
     let (size, secrets) = (DecimalBytes(summary.size), summary.redactions);
     let mut text = format!(
-        "Attach:  {} ({size}; secrets removed: {secrets})\nPaste:   {} ({})\n",
+        "Attach:  {} ({size}; secrets removed: {secrets})\nPaste:   {} ({outcome})\n",
         outputs.bundle.display(),
         outputs.report.display(),
-        outcome(&report)
     );
     if let Some(key_file) = key_file {
         let path = key_file.path.display();

@@ -103,11 +103,15 @@ impl Hold {
         }
         self.drop_until(room, most, |worth| worth == Worth::Nothing);
         self.thin_until(room, Level::Signals, archive)?;
-        for at in 0..self.segments.len() {
-            if self.cost > room && !self.fits_alone(at, most) {
-                self.thin(at, Level::Short, archive)?;
+        for level in [Level::Short, Level::Cited] {
+            for at in 0..self.segments.len() {
+                if self.cost > room && !self.fits_alone(at, most) {
+                    self.thin(at, level, archive)?;
+                }
             }
         }
+        self.drop_until(room, most, |worth| worth < Worth::Cited);
+        self.thin_until(room, Level::Cited, archive)?;
         self.drop_until(room, most, |_| true);
         Ok(())
     }
@@ -157,6 +161,7 @@ impl Hold {
                     Level::Chatter | Level::Rest | Level::Signals | Level::Short => {
                         "the messages that diagnosis reads"
                     }
+                    Level::Cited => "the messages that the verdict cites",
                 };
                 gap(format!(
                     "{} records were left out to fit --max-size; the first and last of {kept} are kept",
@@ -196,7 +201,12 @@ impl Hold {
     fn thin(&mut self, at: usize, level: Level, archive: &mut Archive) -> io::Result<()> {
         let ends_log = self.ends_log(at);
         let is_due = |held: &mut Held| {
-            held.level < Some(level) && (level > Level::Older || held.packed.cost() > SMALL_BYTES)
+            held.level < Some(level)
+                && match level {
+                    Level::Older => held.packed.cost() > SMALL_BYTES,
+                    Level::Cited => held.worth == Worth::Cited,
+                    _ => true,
+                }
         };
         let Some(held) = self.segments[at].take_if(is_due) else {
             return Ok(());

@@ -46,6 +46,10 @@ impl Finder {
         }
     }
 
+    fn starts_failure(&self, record: &Record<'_>) -> bool {
+        record.time.is_some_and(|it| Some(it.at) == self.since)
+    }
+
     /// A number that is equal for the records of one writer that hold the same wordings, and what
     /// such a record is worth. None where it holds none.
     fn signal(&self, record: &Record<'_>) -> Option<(u64, Worth)> {
@@ -57,7 +61,7 @@ impl Finder {
             true => Worth::Cited,
             false => Worth::Signals(record.time.map(|time| time.at)),
         };
-        let is_start = record.time.is_some_and(|it| Some(it.at) == self.since);
+        let is_start = self.starts_failure(record);
         let mut hasher = DefaultHasher::new();
         (record.program, record.about_unit, held, is_start).hash(&mut hasher);
         Some((hasher.finish(), worth))
@@ -79,6 +83,8 @@ pub enum Level {
     Signals,
     /// The same, with no long record.
     Short,
+    /// Of a log that the verdict cites, only those messages.
+    Cited,
 }
 
 /// What a segment is worth to diagnosis, least first.
@@ -96,6 +102,8 @@ struct Line {
     /// None if its message is no reason to keep it.
     message: Option<u64>,
     matters: bool,
+    /// At the last level, what stays are these and the repeats of their messages.
+    is_cited: bool,
     since_boot: usize,
 }
 
@@ -115,7 +123,7 @@ pub fn choose(
         if record.boot != boot.as_deref() {
             (boot, since_boot) = (record.boot.map(str::to_owned), 0);
         }
-        if level == Level::Short && record.text.len() > LONG_BYTES {
+        if level >= Level::Short && record.text.len() > LONG_BYTES {
             return;
         }
         let signal = match finder {
@@ -131,7 +139,7 @@ pub fn choose(
         let stays = match level {
             Level::Older | Level::Repeats => true,
             Level::Chatter => matters || is_trouble(record),
-            Level::Rest | Level::Signals | Level::Short => matters,
+            _ => matters,
         };
         all.push(Line {
             number: record.line,
@@ -139,18 +147,28 @@ pub fn choose(
                 Level::Signals | Level::Short => signal,
                 _ => stays.then(|| message(record, MESSAGE_BYTES)),
             },
+            is_cited: level == Level::Cited
+                && (its_worth == Some(Worth::Cited)
+                    || finder.is_some_and(|it| it.starts_failure(record))),
             // At the last levels, one last record of each signal has to do.
             matters: matters && level < Level::Signals,
             since_boot,
         });
     });
 
+    if level == Level::Cited {
+        let cited = all.iter().filter(|line| line.is_cited);
+        let cited = BTreeSet::from_iter(cited.map(|line| line.message));
+        for line in all.iter_mut().filter(|line| !cited.contains(&line.message)) {
+            line.message = None;
+        }
+    }
     let (start, end) = match level {
         Level::Older => (50, (all.len() / 4).max(20)),
         Level::Repeats => (50, 20),
         Level::Chatter => (3, 3),
         Level::Rest => (1, 1),
-        Level::Signals | Level::Short => (0, 1),
+        Level::Signals | Level::Short | Level::Cited => (0, 1),
     };
     let newest = all.len().saturating_sub(if ends_log { end } else { 0 });
     // For each message: how many there are, and how many were passed.
@@ -166,7 +184,7 @@ pub fn choose(
             // The last few show whether it was still going on.
             *passed == 1 || *total - *passed < if line.matters { 3 } else { 1 }
         });
-        if is_edge || line.since_boot < start || at >= newest {
+        if is_edge || line.is_cited || line.since_boot < start || at >= newest {
             kept.push(line.number);
         }
     }

@@ -169,6 +169,12 @@ fn a_log_loses_its_dumps_before_it_is_left_out() {
     assert_eq!(texts, ["failed to fork"]);
 }
 
+/// In letters, since messages that differ only in digits are taken for one.
+fn word(number: i64) -> String {
+    let digits = (number * 7_919_993).to_string().into_bytes();
+    String::from_iter(digits.iter().map(|it| char::from(it - b'0' + b'a')))
+}
+
 #[test]
 fn the_record_with_which_the_failure_began_stays_among_those_of_its_signal() {
     let options = Options {
@@ -180,12 +186,7 @@ fn the_record_with_which_the_failure_began_stays_among_those_of_its_signal() {
         }),
         ..Options::default()
     };
-    // Letters, since messages that differ only in digits are taken for one.
-    let text = |number: i64| {
-        let digits = (number * 7_919_993).to_string().into_bytes();
-        let name = String::from_iter(digits.iter().map(|it| char::from(it - b'0' + b'a')));
-        format!("{name} is forbidden")
-    };
+    let text = |number: i64| format!("{} is forbidden", word(number));
     let (bytes, _) = write(options, |writer| {
         let mut log = writer.log("cp1", Origin::Journal { unit: None });
         (0..1_000).try_for_each(|number| log.record(&kubelet(number, &text(number))))?;
@@ -193,4 +194,29 @@ fn the_record_with_which_the_failure_began_stays_among_those_of_its_signal() {
     });
     let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
     assert_eq!(texts, [0, 500, 999].map(text));
+}
+
+#[test]
+fn a_cited_log_with_too_many_signals_keeps_what_is_cited_and_its_last_repeat() {
+    let text = |number: i64| match number {
+        0 | 250 => format!("try {number}: the certificate is expired"),
+        _ => format!("{} is forbidden", word(number)),
+    };
+    let others = (1..250).chain(251..500).map(text);
+    let options = Options {
+        max_size: Some(3_000),
+        wordings: Some(Wordings {
+            cited: vec![text(0)],
+            other: others.chain(["is expired".into()]).collect(),
+            since: None,
+        }),
+        ..Options::default()
+    };
+    let (bytes, _) = write(options, |writer| {
+        let mut log = writer.log("cp1", Origin::Journal { unit: None });
+        (0..500).try_for_each(|number| log.record(&kubelet(number, &text(number))))?;
+        log.finish(Coverage::Whole)
+    });
+    let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
+    assert_eq!(texts, [0, 250, 499].map(text));
 }
