@@ -8,7 +8,7 @@ use inquest_analyzers::{RuleText, Rules};
 use inquest_model::{Cited, ClockStep, ProbeOutcome, Snapshot};
 use serde_json::{Value, json};
 
-use crate::made_up::{Log, ago, judge, node, whole};
+use crate::made_up::{Log, ago, control_plane, judge, node, whole};
 use crate::{analyze, incident, verdict};
 
 const JAMMED: &str =
@@ -471,4 +471,21 @@ fn two_elections_that_were_won_at_once_are_no_lost_quorum() {
         (89, "etcd", won),
     ];
     assert_eq!(report(node(ProbeOutcome::Answered), &log).history, []);
+}
+
+#[test]
+fn a_failed_probe_is_not_put_down_to_an_error_that_ceased_long_before() {
+    let error = r#"E0305 09:55:00.0 1 a.go:1] "Failed to ensure a sprocket" err="it is not found""#;
+    let mut node = control_plane();
+    node.probes = whole(json!([
+        {"target": "local-api", "host": "127.0.0.1", "port": 6443, "outcome": "answered",
+         "status": 500, "failed_checks": ["etcd"]},
+        {"target": "etcd", "host": "127.0.0.1", "port": 2381, "outcome": "answered", "status": 200},
+    ]));
+    for (age, is_quoted) in [(20, true), (300, false)] {
+        let log = [(age, "kube-apiserver", error)];
+        let summary = judge(vec![node.clone()], &[("m1", &log)]).summary;
+        assert!(summary.contains("cannot use etcd"), "{summary}");
+        assert_eq!(summary.contains("sprocket"), is_quoted, "{summary}");
+    }
 }

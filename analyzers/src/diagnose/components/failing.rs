@@ -9,7 +9,6 @@ use inquest_model::{Coverage, ProbeTarget};
 use super::deciding::Candidates;
 use super::{Node, Status, shared};
 use crate::diagnose::episodes::{Episode, State, Stretch};
-use crate::diagnose::facts::Facts;
 use crate::diagnose::health::Vitals;
 use crate::diagnose::incident::Incident;
 use crate::diagnose::lives::{Said, Subject, pod_named_in};
@@ -138,16 +137,15 @@ pub(super) fn pod_network() -> Component {
 }
 
 /// The pod and container of a component that only a container's log shows.
-fn in_a_pod(node: &Node<'_>, component: &Arc<Component>) -> Option<Facts> {
-    let own = (node.lives.iter()).filter(|it| it.component.as_ref() == Some(component));
-    let mut containers = own.filter_map(|life| match &life.subject {
-        Subject::Container { pod, name } => Some((pod, name)),
+fn in_a_pod<'a>(node: &Node<'a>, component: &Arc<Component>) -> Option<(&'a String, &'a String)> {
+    let mut own = (node.lives.iter()).filter(|it| it.component.as_ref() == Some(component));
+    let main = own.find_map(|life| match &life.subject {
+        Subject::Container { pod, name } if component.containers.contains(name) => {
+            Some((pod, name))
+        }
         _ => None,
     });
-    let is_main = |(_, name): &(_, &String)| component.containers.contains(name);
-    let (pod, name) = containers.find(is_main)?;
-    (node.program(component).is_none())
-        .then(|| Facts::default().with("pod", pod).with("container", name))
+    main.filter(|_| node.program(component).is_none())
 }
 
 fn failing(
@@ -176,9 +174,10 @@ fn failing(
     );
     status.shown.1 = trouble.summary();
     status.fails_at = Some(function);
-    if let Some(facts) = in_a_pod(node, component) {
+    if let Some((pod, container)) = in_a_pod(node, component) {
         status.facts.remove("unit");
-        status.facts.fill_from(&facts);
+        status.facts.set("pod", pod);
+        status.facts.set("container", container);
     }
 
     let is_own = |it: &&Episode| {
@@ -245,12 +244,17 @@ fn failing(
             );
         }
     }
+    // Where only a probe shows the failure, nothing ties it to an error that ceased long before.
+    let is_stale = |stretch: &Stretch, state: State| {
+        let age = stretch.last.seconds_until(trouble.last());
+        status.since.is_none() && state != State::Ongoing && age.is_some_and(|it| it > LEAD)
+    };
     for group in node
         .incident
         .errors
         .iter()
         .filter(|it| it.node == *node.name && it.state != State::Recovered)
-        .filter(|it| !is_outlived(&it.stretch, it.state))
+        .filter(|it| !is_outlived(&it.stretch, it.state) && !is_stale(&it.stretch, it.state))
     {
         let is_of_a_workload =
             component.role <= Role::Kubelet && pod_named_in(&group.stretch.first.text).is_some();

@@ -121,7 +121,7 @@ impl Pod<'_> {
         });
         marks
             .filter(|it| end.is_after(it))
-            .max_by_key(|it| it.key())
+            .max_by(|a, b| a.order(b))
     }
 
     /// When the crash loop began. The kubelet keeps only the last attempts, so this is the pod's
