@@ -25,6 +25,7 @@ impl Trial<'_> {
     /// Waits until a new deployment has a ready pod, which takes every component of the node.
     pub fn await_recovery(&self, cp: &Node) -> Result<()> {
         cp.wait_for_api()?;
+        cp.end_stale_leases()?;
         cp.wait(&format!(
             "kubectl create deployment proof --image {BUSYBOX} -- sleep 600"
         ))?;

@@ -13,8 +13,6 @@ fn cut(node: &Node) -> Result<()> {
 pub fn survived(trial: &Trial) -> Result<()> {
     let cp = trial.control_plane()?;
     cut(&cp)?;
-    cp.wait_for_api()?;
-    cp.end_stale_leases()?;
     trial.await_recovery(&cp)?;
     trial.linger(20)?;
     trial.diagnose(&[&cp], Expected::NoFailure).map(drop)
