@@ -116,6 +116,8 @@ fn out_of_memory(trial: &Trial) -> Result<()> {
     let mut pod = cp.manifest("kube-apiserver")?;
     pod["spec"]["containers"][0]["resources"]["limits"] = json!({"memory": "40Mi"});
     cp.put_manifest("kube-apiserver", &pod)?;
+    // If the program's pages were the container's own, a machine would page them out and in, and never kill.
+    cp.run("find /var/lib/containerd -type f -name kube-apiserver -exec cat {} + > /dev/null")?;
     cp.start_kubelet()?;
     cp.wait_for_journal("containerd", "TaskOOM event")?;
     trial.expect("out-of-memory", &cp)
