@@ -98,6 +98,27 @@ fn a_crashing_scheduler_is_a_failure_though_the_api_answers() {
 }
 
 #[test]
+fn a_crash_loop_is_one_between_two_attempts_too_until_the_next_is_overdue() {
+    let attempt = |state, seconds| {
+        let mut it = container(
+            "kube-scheduler",
+            "kube-scheduler-node-a",
+            "kube-system",
+            state,
+        );
+        it["created"] = json!(ago(seconds));
+        it
+    };
+    for (age, class) in [(3, "component-crashing"), (90, "component-not-started")] {
+        let attempts = json!([attempt("exited", 100), attempt("created", age)]);
+        let report = report(with_pod("kube-scheduler", attempts), &[]);
+        assert_eq!(named(&report), (class, "kube-scheduler"));
+        let steps = report.verdict.unwrap().next_steps;
+        assert!(steps.iter().all(|it| it.command.is_some()), "{steps:?}");
+    }
+}
+
+#[test]
 fn a_manifest_with_no_container_quotes_what_the_kubelet_says_of_that_pod() {
     let complaint = |pod, error| {
         format!(r#"E0305 09:59:00.0 1 a.go:1] "Error syncing pod" err="{error}" pod="{pod}""#)

@@ -129,6 +129,9 @@ pub(super) fn statuses<'a>(node: &'a Node<'a>) -> Vec<Status> {
             |it: &&Cited<Container>| (it.created, it.age.map(std::cmp::Reverse), it.attempt);
         pod.attempts
             .sort_by_key(|it| std::cmp::Reverse(newness(it)));
+        if pod.is_between_attempts() {
+            pod.attempts.remove(0);
+        }
         pod.status()
     }));
     found.extend(listed::statuses(node, snapshot));
@@ -200,6 +203,16 @@ impl Pod<'_> {
             how,
             self.node.sighting(at),
         )
+    }
+
+    /// Whether its next attempt has just been made, and not yet started. The last one still decides.
+    fn is_between_attempts(&self) -> bool {
+        let [next, last, ..] = self.attempts[..] else {
+            return false;
+        };
+        next.state == ContainerState::Created
+            && self.is_same_pod(next, last)
+            && (self.node.age_of(next.created)).is_some_and(|age| age < STARTS_WITHIN)
     }
 
     fn is_same_pod(&self, one: &Container, other: &Container) -> bool {
