@@ -9,11 +9,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::host;
 use super::install::{self, Lab};
 use super::node::{self, Node};
 use super::prepare::Disk;
 use super::process::Process;
+use super::{host, machine};
 
 /// The first three parts of every address. There is no route beyond it.
 pub const NETWORK: &str = "198.51.100";
@@ -78,6 +78,9 @@ impl Cluster {
         let address = format!("{NETWORK}.{number}");
         fs::create_dir(&dir)?;
         disk.copy_to(&self.lab, &dir)?;
+        if matches!(disk, Disk::Plain) {
+            host::write(&dir.join(machine::ONE_CORE), "")?;
+        }
 
         let machine_id = fs::read_to_string("/proc/sys/kernel/random/uuid")?.replace('-', "");
         let hosts =

@@ -23,6 +23,8 @@ const DISK: &str = "disk.qcow2";
 const BARE: &str = "bare.raw";
 /// The name of the state that a disk holds, if it was taken from a running machine.
 const SNAPSHOT: &str = "running";
+/// In the folder of a node that is no control plane.
+pub const ONE_CORE: &str = "one-core";
 /// In a cluster's folder: by how many seconds its machines' clocks are behind the host's.
 const LAG: &str = "../lag";
 
@@ -82,6 +84,10 @@ pub fn boot(node: &Node) -> Result<()> {
     let clock = format!("base={},clock=vm", now.strftime("%FT%T"));
     let mut qemu = Kind::Machine.plumbing("boot", dir);
     qemu.args([number, "-rtc", &clock]);
+    // Emulated cores wait for each other in a spin, so a host with fewer real ones grinds to a halt.
+    if dir.join(ONE_CORE).exists() {
+        qemu.args(["-smp", "1"]);
+    }
     let resumes = dir.join(SNAPSHOT).exists();
     if resumes {
         qemu.args(["-loadvm", SNAPSHOT]);
@@ -109,6 +115,8 @@ pub fn boot(node: &Node) -> Result<()> {
         let own: i64 = node.run("date +%s")?.parse()?;
         let lag = Timestamp::now().as_second() - own;
         host::write(&dir.join(LAG), lag.to_string())?;
+        // It keeps the snapshot's id, or its next boot would be taken for a new node's first.
+        node.download("/etc/machine-id", &dir.join("upper/etc/machine-id"))?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::Scenario;
 use super::images::{self, REGISTRY};
 use crate::lab::image::BUSYBOX;
 use crate::lab::inquest::{Expected, Trial};
-use crate::lab::node::{Node, quote};
+use crate::lab::node::quote;
 
 pub const SCENARIOS: &[Scenario] = &[Scenario {
     name: "noisy-workloads",
@@ -49,9 +49,10 @@ fn noisy(trial: &Trial) -> Result<()> {
         format!("nameserver {}\n", registry.address),
     )?;
 
-    for pod in pods() {
-        create(&cp, &pod)?;
-    }
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": pods()});
+    cp.put("/run/workloads.json", list.to_string())?;
+    // It fails until each namespace has its service account.
+    cp.wait("kubectl apply -f /run/workloads.json")?;
     for effect in [
         "ErrImagePull.*not found",
         "ErrImagePull.*no such host",
@@ -116,10 +117,4 @@ fn pod(namespace: &str, name: &str, image: &str, script: &str) -> Value {
             "containers": [{"name": "app", "image": image, "command": ["sh", "-c", script]}],
         },
     })
-}
-
-/// Tries until the namespace has its service account.
-fn create(cp: &Node, pod: &Value) -> Result<()> {
-    cp.put("/run/workload.json", pod.to_string())?;
-    cp.wait("kubectl create -f /run/workload.json")
 }
