@@ -129,3 +129,23 @@ fn with_a_fault_on_each_of_many_nodes_only_the_verdict_lists_them_all() {
     let others = BTreeSet::from_iter(report.findings.iter().map(nodes_of));
     assert_eq!(others, [1].into());
 }
+
+#[test]
+fn an_etcd_that_serves_is_not_why_another_node_has_lost_the_api() {
+    let slow = "wal: sync duration of 1.35s, expected less than 1s";
+    let class = |etcd_status: u16| {
+        let mut server = master(1);
+        let etcd = json!([{"target": "etcd", "outcome": "answered", "status": etcd_status}]);
+        server.probes.items.extend(whole(etcd).items);
+        let nodes = vec![server, node(ProbeOutcome::TimedOut)];
+        let joined = [(
+            900,
+            "kubelet",
+            r#""Successfully registered node" node="node-a""#,
+        )];
+        let report = judge(nodes, &[("m1", &[(30, "etcd", slow)]), ("node-a", &joined)]);
+        report.verdict.expect(&report.summary).class
+    };
+    assert_eq!(class(200), "api-unreachable");
+    assert_eq!(class(503), "etcd-slow-disk");
+}

@@ -13,7 +13,7 @@ use crate::diagnose::incident::{Incident, may_be_same};
 use crate::diagnose::rules::Class;
 use crate::diagnose::rules::format::Harm;
 use crate::diagnose::signals::Peer;
-use crate::report::{Citation, Confidence, Function};
+use crate::report::{Citation, Confidence, Function, Health};
 
 /// On a starting node, confidence is at most medium until this many times the class's `patience`.
 const UNSURE_FOR: f64 = 5.0;
@@ -165,7 +165,13 @@ fn accounted_for<'a>(
     reach: &[Function],
 ) -> impl Iterator<Item = (&'a str, Function)> {
     let is_wide = class.page.cluster_wide;
-    let travels = is_wide || (incident.may_host_api(node) && reach.contains(&Function::Api));
+    // It reaches other nodes only through what it breaks, so not where that is seen to work.
+    let works = |&function: &Function| {
+        vitals.health(node, function) == Health::Up && vitals.down().all(|it| it.1 != function)
+    };
+    let is_contained = incident.is_live(node) && class.page.breaks.iter().all(works);
+    let travels = !is_contained
+        && (is_wide || (incident.may_host_api(node) && reach.contains(&Function::Api)));
     let down = vitals.down().map(|(other, function, _)| (other, function));
     down.filter(move |&(other, function)| {
         let shared = function >= Function::Api || (function == Function::Etcd && is_wide);
