@@ -49,12 +49,20 @@ pub fn judge(nodes: Vec<Snapshot>, logs: &[(&str, Log)]) -> Report {
 
 /// Each log comes with the name of its node.
 pub fn incident(nodes: Vec<Snapshot>, logs: &[(&str, Log)]) -> Diagnosis<'static> {
+    covered(Coverage::Whole, nodes, logs)
+}
+
+pub fn covered(
+    coverage: Coverage,
+    nodes: Vec<Snapshot>,
+    logs: &[(&str, Log)],
+) -> Diagnosis<'static> {
     let mut scan = Scan::new(&RULES, None);
     for (id, &(node, log)) in (0..).zip(logs) {
         let stream = Stream {
             id,
             file: format!("{node}/journal"),
-            coverage: Coverage::Whole,
+            coverage,
             ..Stream::default()
         };
         for (line, &(seconds, program, text)) in (1..).zip(log) {

@@ -3,7 +3,7 @@
 use inquest_analyzers::report::{Confidence, Reason, Report, Status};
 use inquest_model::*;
 
-use crate::made_up::{ago, node};
+use crate::made_up::{ago, covered, node};
 use crate::verdict;
 
 const DAY: i64 = 86_400;
@@ -292,4 +292,21 @@ fn a_large_disk_that_has_a_little_room_is_a_warning() {
         judge(vec![node], &[]).warnings,
         ["/var on node-a is 99% full."]
     );
+}
+
+#[test]
+fn a_lease_that_fails_no_more_is_over_in_a_thinned_log_too() {
+    let failed =
+        r#"E0305 09:59:00.0 1 controller.go:1] "Failed to update lease" err="it timed out""#;
+    let status = |coverage, last| {
+        let log = [(last + 60, "kubelet", failed), (last, "kubelet", failed)];
+        let nodes = vec![node(ProbeOutcome::Answered)];
+        covered(coverage, nodes, &[("node-a", &log)])
+            .report(None)
+            .status
+    };
+    for coverage in [Coverage::Whole, Coverage::Thinned] {
+        assert_eq!(status(coverage, 5), Status::Diagnosed);
+        assert_eq!(status(coverage, 60), Status::NoFailureFound);
+    }
 }

@@ -163,10 +163,10 @@ fn applies(recovery: &Episode, trouble: &Episode) -> bool {
 fn is_ended(episode: &Episode, recoveries: &[Mark], ends: &Ends) -> bool {
     let last = episode.last();
     let end = match episode.coverage {
-        Coverage::Whole => ends.log.as_ref(),
+        Coverage::Whole | Coverage::Thinned => ends.log.as_ref(),
         // In an excerpt, silence counts only after several repeats, up to the writer's last line.
         Coverage::Excerpt if episode.stretch.count > 3 => ends.writer.as_ref(),
-        _ => None,
+        Coverage::Excerpt => None,
     };
     let silence = end.and_then(|end| last.seconds_until(end));
     let may_straggle = episode.kind.lasts == Lasts::WhileRepeated && !episode.fatal;
