@@ -283,3 +283,23 @@ fn a_drivers_name_is_no_node() {
     );
     assert_eq!(report.verdict.unwrap().node, None);
 }
+
+#[test]
+fn a_drift_between_etcds_members_is_not_why_they_have_no_leader() {
+    let log = |messages: &[&str]| {
+        let lines = (10..50).step_by(5).flat_map(|second| {
+            let line = move |text| format!("Mar 05 10:00:{second} node-a etcd[7]: {text}\n");
+            messages.iter().map(line)
+        });
+        analyze(&String::from_iter(lines))
+    };
+    let drift = "the clock difference against peer 17 is too high [1.8s > 1s]";
+    let alone = log(&[drift]);
+    assert_eq!(
+        alone.summary,
+        "The clocks of the etcd members differ by 1.8s."
+    );
+    let report = log(&[drift, "/health error; no leader (status code 503)"]);
+    assert_eq!(verdict(&report), Some("etcd-quorum-lost"));
+    assert!(report.findings.iter().any(|it| it.class == "clock-skew"));
+}
