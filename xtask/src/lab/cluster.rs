@@ -79,7 +79,7 @@ impl Cluster {
         fs::create_dir(&dir)?;
         disk.copy_to(&self.lab, &dir)?;
         if matches!(disk, Disk::Plain) {
-            host::write(&dir.join(machine::ONE_CORE), "")?;
+            host::write(&dir.join(machine::LESSER), "")?;
         }
 
         let machine_id = fs::read_to_string("/proc/sys/kernel/random/uuid")?.replace('-', "");

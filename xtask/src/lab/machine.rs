@@ -12,6 +12,7 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
+use rustix::process::{Pid, setpriority_process};
 
 use super::host;
 use super::install::Lab;
@@ -23,8 +24,8 @@ const DISK: &str = "disk.qcow2";
 const BARE: &str = "bare.raw";
 /// The name of the state that a disk holds, if it was taken from a running machine.
 const SNAPSHOT: &str = "running";
-/// In the folder of a node that is no control plane.
-pub const ONE_CORE: &str = "one-core";
+/// In the folder of a node that is no control plane. It gets one core, and yields the host's.
+pub const LESSER: &str = "lesser";
 /// In a cluster's folder: by how many seconds its machines' clocks are behind the host's.
 const LAG: &str = "../lag";
 
@@ -85,7 +86,8 @@ pub fn boot(node: &Node) -> Result<()> {
     let mut qemu = Kind::Machine.plumbing("boot", dir);
     qemu.args([number, "-rtc", &clock]);
     // Emulated cores wait for each other in a spin, so a host with fewer real ones grinds to a halt.
-    if dir.join(ONE_CORE).exists() {
+    let is_lesser = dir.join(LESSER).exists();
+    if is_lesser {
         qemu.args(["-smp", "1"]);
     }
     let resumes = dir.join(SNAPSHOT).exists();
@@ -103,6 +105,9 @@ pub fn boot(node: &Node) -> Result<()> {
         .stdout(Stdio::null())
         .stderr(File::create(&log)?)
         .spawn()?;
+    if is_lesser {
+        setpriority_process(Some(Pid::from_child(&qemu)), 10)?;
+    }
     Process::remember(qemu.id(), &dir.join("pid"))?;
     host::wait_for("the machine's boot", || {
         let ended = qemu.try_wait()?.is_some();

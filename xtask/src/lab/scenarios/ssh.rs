@@ -20,9 +20,9 @@ const CONNECT_TIMEOUT: u8 = 3;
 const KEY: &str = "/root/key";
 
 fn through_a_jump_host(trial: &Trial) -> Result<()> {
+    let (jump, laptop) = (trial.boot("jump", 40)?, trial.boot("laptop", 41)?);
     let cp = trial.control_plane()?;
     let worker = trial.worker(1, &cp)?;
-    let (jump, laptop) = (trial.boot("jump", 40)?, trial.boot("laptop", 41)?);
     // Nothing has this address, as with a node that is off.
     let down = format!("{NETWORK}.22");
 
