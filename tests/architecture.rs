@@ -77,7 +77,7 @@ fn uses(folder: &str) -> BTreeMap<Module, BTreeSet<Module>> {
 
 #[test]
 fn no_module_is_in_a_cycle() {
-    for folder in CRATES {
+    for folder in CRATES.into_iter().chain(["xtask"]) {
         let mut uses = uses(folder);
         assert!(!uses.is_empty(), "no `use` was understood in {folder}");
         // A module that uses none of those that are left is in no cycle.

@@ -1,15 +1,13 @@
-//! The tarball, and the tar and gzip that a `.deb` is made of. Nothing of this machine gets in.
+//! The tarball, and the tar that a `.deb` is made of. Nothing of this machine gets in.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use anyhow::Result;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use tar::{EntryType, Header};
 
 use super::contents::{Contents, Entry};
-use super::{Artifact, Release, VERSION};
+use super::{Artifact, Release, VERSION, gzip};
 
 /// A gzipped tar whose entries all belong to root, and have one time.
 pub struct Tar {
@@ -26,12 +24,6 @@ pub fn tarball(release: &Release<'_>) -> Result<Artifact> {
     let mut tar = Tar::new(release);
     tar.files(&contents.moved(|path| format!("{top}/{path}")))?;
     Ok((format!("{top}.tar.gz"), tar.finish()?))
-}
-
-pub fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-    encoder.write_all(bytes)?;
-    encoder.finish()
 }
 
 impl Tar {

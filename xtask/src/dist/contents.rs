@@ -5,11 +5,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::archive::gzip;
 use super::target::Target;
-use super::{notices, output_of};
+use super::{gzip, notices, output_of, source};
 use crate::product;
 
 pub const DOCS: &str = "share/doc/inquest";
@@ -130,11 +129,6 @@ impl Contents {
         }
         Ok(())
     }
-}
-
-/// A file of the workspace.
-pub fn source(path: &str) -> Result<Vec<u8>> {
-    fs::read(product::workspace().join(path)).with_context(|| path.to_owned())
 }
 
 /// The name and bytes of each file directly in a folder.

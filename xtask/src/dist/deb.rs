@@ -3,8 +3,9 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::archive::{Tar, gzip};
+use super::archive::Tar;
 use super::contents::{Contents, DOCS, Entry, ZSH_COMPLETIONS};
+use super::gzip;
 use super::{Artifact, DESCRIPTION, Release, SUMMARY, VERSION};
 
 const COPYRIGHT: &str = "\

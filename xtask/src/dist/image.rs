@@ -4,7 +4,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use super::contents::source;
+use super::source;
 use super::target::{Linux, Target};
 use super::{Artifact, LICENCE, SUMMARY, VERSION, notices};
 use crate::oci::{self, Files};

@@ -9,11 +9,14 @@ mod notices;
 mod rpm;
 mod target;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
 
 use self::contents::Contents;
@@ -139,4 +142,15 @@ fn output_of(command: &mut Command) -> Result<String> {
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{command:?}: {}", errors.trim());
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// A file of the workspace.
+fn source(path: &str) -> Result<Vec<u8>> {
+    fs::read(product::workspace().join(path)).with_context(|| path.to_owned())
+}
+
+fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(bytes)?;
+    encoder.finish()
 }

@@ -9,9 +9,8 @@ use anyhow::Result;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use super::contents::source;
-use super::output_of;
 use super::target::Target;
+use super::{output_of, source};
 
 const OPENING: &str = "\
 inquest is licensed under Apache-2.0. Its binary also holds the work listed here,

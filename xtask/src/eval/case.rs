@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::disguise::Disguise;
 use super::label::Label;
 use crate::product;
 
@@ -57,15 +56,6 @@ impl Case {
             }
         }
         Ok(files)
-    }
-
-    /// The same case, with other file names, host names and addresses.
-    pub fn disguised(&self, binary: &Path) -> Result<(Vec<File>, Label)> {
-        let files = self.files()?;
-        let report = report_on(&files, binary, &[])?;
-        let nodes = report.iter().flat_map(|report| report["nodes"].as_array());
-        let names = nodes.flatten().filter_map(|node| node["name"].as_str());
-        Ok(Disguise::new(names)?.apply(files, self.label.clone()))
     }
 }
 

@@ -6,12 +6,23 @@ use anyhow::Result;
 use regex::{Captures, Regex};
 use sha2::{Digest, Sha256};
 
-use super::case::File;
+use super::case::{Case, File, report_on};
 use super::label::Label;
 
 pub struct Disguise {
     hosts: Regex,
     addresses: Regex,
+}
+
+impl Case {
+    /// The same case, with other file names, host names and addresses.
+    pub fn disguised(&self, binary: &Path) -> Result<(Vec<File>, Label)> {
+        let files = self.files()?;
+        let report = report_on(&files, binary, &[])?;
+        let nodes = report.iter().flat_map(|report| report["nodes"].as_array());
+        let names = nodes.flatten().filter_map(|node| node["name"].as_str());
+        Ok(Disguise::new(names)?.apply(files, self.label.clone()))
+    }
 }
 
 impl Disguise {

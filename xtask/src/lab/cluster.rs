@@ -9,11 +9,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::install::{self, Lab};
-use super::node::{self, Node};
-use super::prepare::Disk;
+use super::disk::Disk;
+use super::node::Node;
+use super::place::{self, Lab};
 use super::process::Process;
-use super::{host, machine};
+use super::{host, machine, power};
 
 /// The first three parts of every address. There is no route beyond it.
 pub const NETWORK: &str = "198.51.100";
@@ -32,8 +32,8 @@ pub struct Cluster {
 impl Cluster {
     /// Makes the bridge. `label` starts each line of progress.
     pub fn create(lab: &Lab, name: &str, label: &str) -> Result<Self> {
-        let dir = dir_of(name)?;
-        fs::create_dir_all(install::clusters_dir())?;
+        let dir = place::cluster_dir(name)?;
+        fs::create_dir_all(place::clusters_dir())?;
         fs::create_dir(&dir).with_context(|| format!("cannot make the cluster {name}"))?;
         let cluster = Self {
             lab: lab.clone(),
@@ -133,18 +133,10 @@ impl Drop for Cluster {
     }
 }
 
-pub fn dir_of(name: &str) -> Result<PathBuf> {
-    ensure!(
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'),
-        "a cluster's name is made of letters, digits and dashes, unlike {name:?}"
-    );
-    Ok(install::clusters_dir().join(name))
-}
-
 /// Ends a cluster's processes and removes its disks.
 pub fn remove(dir: &Path) -> Result<()> {
     for node in host::folders(dir)? {
-        node::pull_plug(&node)?;
+        power::pull_plug(&node)?;
     }
     if let Some(switch) = Process::recall(&dir.join("switch")) {
         switch.kill()?;
@@ -154,7 +146,7 @@ pub fn remove(dir: &Path) -> Result<()> {
 
 /// Removes the clusters of runs that were killed before they could.
 pub fn remove_abandoned() -> Result<()> {
-    for dir in host::folders(&install::clusters_dir())? {
+    for dir in host::folders(&place::clusters_dir())? {
         let owner = dir.join("owner");
         let named = fs::metadata(&owner).is_ok_and(|file| file.len() > 0);
         if named && Process::recall(&owner).is_none() {

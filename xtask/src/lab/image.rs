@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::host;
-use super::install::Lab;
+use super::place::Lab;
 use crate::oci::{self, Files};
 
 pub const REPOSITORY: &str = "images.lab.test";

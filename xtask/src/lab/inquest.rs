@@ -12,8 +12,6 @@ use serde_json::{Value, json};
 use super::cluster::Cluster;
 use super::host;
 use super::node::Node;
-use super::promises::Printed;
-use super::scenarios::Fault;
 
 /// One run of a scenario: its cluster, the binary under test, and a folder for what that writes.
 pub struct Trial<'a> {
@@ -35,6 +33,23 @@ impl Deref for Trial<'_> {
     fn deref(&self) -> &Cluster {
         &self.cluster
     }
+}
+
+/// What a verdict must show of a fault, also when no class names it.
+#[derive(Clone, Copy, Default)]
+pub struct Fault {
+    /// Each component that may be named as the deepest one that is not well.
+    pub component: &'static [&'static str],
+    /// Strings from the line or fact that decides it. One is enough.
+    pub deciding: &'static [&'static str],
+}
+
+/// A command of a report's steps.
+#[derive(PartialEq)]
+pub struct Printed {
+    /// The node's folder.
+    pub node: PathBuf,
+    pub command: String,
 }
 
 /// What the report must say.
@@ -86,47 +101,6 @@ impl Trial<'_> {
     pub fn report_on(&self, inputs: &[PathBuf]) -> Result<Report> {
         let report = crate::product::report(self.binary, &[], inputs)?;
         report.map(Report).map_err(anyhow::Error::msg)
-    }
-
-    /// Collects the nodes, analyzes them together and checks the report. Leaves a case in `out`.
-    pub fn diagnose(&self, nodes: &[&Node], expected: Expected) -> Result<Report> {
-        let bundles = nodes.iter().map(|node| self.collect(node));
-        let bundles = bundles.collect::<Result<Vec<_>>>()?;
-        let (class, node) = match expected {
-            Expected::NoFailure => ("none", None),
-            Expected::Verdict(class, node) => (class, Some(node)),
-            Expected::Class(class) => (class, None),
-        };
-        let fault = self.fault.unwrap_or_default();
-        let label = json!({
-            "class": class,
-            "node": node,
-            "component": fault.component,
-            "deciding": fault.deciding,
-            "healthy": self.fault.is_none(),
-            "also_acceptable": [],
-            "not": [],
-            "source": "lab",
-            "why": self.about,
-            "cause_established_by": "injected fault",
-            "labelled": "model-labelled",
-        });
-        host::write(&self.out.join("expected.json"), format!("{label:#}\n"))?;
-
-        let report = self.analyze(&bundles)?;
-        host::write(&self.out.join("report.json"), format!("{:#}\n", report.0))?;
-        self.say(&report.to_string());
-        report.check(expected)?;
-        self.check_sharing(&bundles, &report)?;
-        self.note_printed_commands(&report, nodes);
-        Ok(report)
-    }
-
-    /// The usual end of a scenario: lets the fault go on a little, and expects `class` on `node`.
-    pub fn expect(&self, class: &str, node: &Node) -> Result<()> {
-        self.linger(20)?;
-        self.diagnose(&[node], Expected::Verdict(class, &node.name))
-            .map(drop)
     }
 
     fn note_time(&self, what: &str, start: Instant) {

@@ -1,15 +1,5 @@
 //! Downloads what nodes are made of. Nothing else in the lab uses the network.
-//!
-//! ```text
-//! $LAB/base/            Debian 12, the lowest layer of a node in namespaces
-//! $LAB/machine/         Debian 13: the root of a virtual machine, and its QEMU
-//! $LAB/conda/           Kubernetes and etcd
-//! $LAB/PACKAGE/         a program that only some scenarios need
-//! $LAB/prepared/HASH/   our layer, and the disks that nodes start from
-//! $LAB/nodes/CLUSTER/   the clusters that are up
-//! ```
 
-use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::kind::{Choice, Kind};
+use super::place::{Lab, clusters_dir, dir};
 use super::{cgroups, cluster, host, prepare};
 
 const DEBIAN_PACKAGES: &str = "systemd,systemd-sysv,dbus,containerd,runc,crun,podman,keepalived,\
@@ -54,25 +45,6 @@ const UNWANTED: &[&str] = &[
     "var/log/dpkg.log",
     "var/log/lastlog",
 ];
-
-/// An installed lab.
-#[derive(Clone)]
-pub struct Lab {
-    pub choice: Choice,
-    pub base: PathBuf,
-    pub conda: PathBuf,
-    pub prepared: PathBuf,
-}
-
-/// The lab's folder.
-pub fn dir() -> PathBuf {
-    let chosen = env::var_os("LAB").and_then(|dir| std::path::absolute(dir).ok());
-    chosen.unwrap_or_else(|| "/var/tmp/inquest-lab".into())
-}
-
-pub fn clusters_dir() -> PathBuf {
-    dir().join("nodes")
-}
 
 impl Lab {
     /// Installs and prepares whatever is not there yet.
@@ -120,11 +92,6 @@ impl Lab {
             prepare::run(&lab)?;
         }
         Ok(lab)
-    }
-
-    /// Our files and programs, which are laid over Debian.
-    pub fn layer(&self) -> PathBuf {
-        self.prepared.join("layer")
     }
 }
 

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::cluster::Cluster;
+use super::disk::Disk;
 use super::kind::Kind;
 use super::node::{Node, quote};
-use super::prepare::Disk;
 
 pub const MANIFESTS: &str = "/etc/kubernetes/manifests";
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";

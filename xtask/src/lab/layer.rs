@@ -9,8 +9,8 @@ use anyhow::Result;
 use rustix::process::{Resource, getrlimit};
 use walkdir::WalkDir;
 
-use super::install::Lab;
 use super::kind::{Choice, Kind, Runtime};
+use super::place::Lab;
 use super::{host, image};
 
 /// Units that have nothing to do here.

@@ -15,9 +15,9 @@ use jiff::{SignedDuration, Timestamp};
 use rustix::process::{Pid, setpriority_process};
 
 use super::host;
-use super::install::Lab;
 use super::kind::Kind;
 use super::node::Node;
+use super::place::Lab;
 use super::process::Process;
 
 const DISK: &str = "disk.qcow2";

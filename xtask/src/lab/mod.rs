@@ -5,10 +5,12 @@
 
 mod cgroups;
 mod cluster;
+mod disk;
 mod host;
 mod image;
 mod inquest;
 mod install;
+mod judge;
 mod kind;
 mod kubernetes;
 mod layer;
@@ -16,6 +18,8 @@ mod machine;
 mod namespaces;
 mod node;
 mod packages;
+mod place;
+mod power;
 mod prepare;
 mod process;
 mod promises;
@@ -30,9 +34,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 pub use cluster::Cluster;
-pub use install::Lab;
 pub use kind::Choice;
 use node::Node;
+pub use place::Lab;
 pub use scenarios::SOS_REPORT;
 
 #[derive(clap::Args)]
@@ -106,7 +110,7 @@ pub fn run(args: Args) -> Result<()> {
             to,
         } => Node::find(&cluster, &node)?.upload(&from, &to),
         Action::Ps => {
-            for dir in host::folders(&install::clusters_dir())? {
+            for dir in host::folders(&place::clusters_dir())? {
                 let nodes = host::folders(&dir)?.into_iter().flat_map(Node::at);
                 let nodes: Vec<_> = nodes.map(|node| node.name).collect();
                 println!("{}: {}", host::name_of(&dir), nodes.join(" "));
@@ -114,7 +118,7 @@ pub fn run(args: Args) -> Result<()> {
             Ok(())
         }
         Action::Down { cluster } => {
-            let dir = cluster::dir_of(&cluster)?;
+            let dir = place::cluster_dir(&cluster)?;
             ensure!(dir.is_dir(), "there is no cluster {cluster}");
             cluster::remove(&dir)
         }

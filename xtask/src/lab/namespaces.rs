@@ -8,9 +8,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::install::Lab;
 use super::kind::Kind;
 use super::node::Node;
+use super::place::Lab;
 use super::process::Process;
 use super::{cgroups, host};
 

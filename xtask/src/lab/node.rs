@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::kind::Kind;
 use super::process::Process;
-use super::{cgroups, cluster, host, machine, namespaces};
+use super::{host, place};
 
 pub struct Node {
     /// The host name at its first boot.
@@ -29,7 +29,7 @@ impl Node {
     }
 
     pub fn find(cluster: &str, name: &str) -> Result<Self> {
-        Self::at(cluster::dir_of(cluster)?.join(name))
+        Self::at(place::cluster_dir(cluster)?.join(name))
             .with_context(|| format!("there is no node {name} in a cluster {cluster}"))
     }
 
@@ -41,23 +41,6 @@ impl Node {
     /// What the node lives and ends with: its systemd, or its QEMU.
     pub fn process(&self) -> Option<Process> {
         Process::recall(&self.dir.join("pid"))
-    }
-
-    pub fn power_on(&self) -> Result<()> {
-        match Kind::of(&self.dir) {
-            Kind::Namespaces => namespaces::boot(self)?,
-            Kind::Machine => machine::boot(self)?,
-        }
-        self.wait("[[ $(timeout 5 systemctl is-system-running --wait) =~ running|degraded ]]")
-    }
-
-    /// Shuts down in order, and keeps the disk.
-    pub fn power_off(&self) -> Result<()> {
-        let process = self.process().context("the node is off")?;
-        // The shutdown may end this command before it returns.
-        self.holds("kill -s RTMIN+4 1")?;
-        host::wait_for("the shutdown", || Ok(!process.lives()))?;
-        pull_plug(&self.dir)
     }
 
     /// A command that runs its further arguments in the node, as root.
@@ -128,14 +111,6 @@ impl Node {
     pub fn download(&self, from: &str, to: &Path) -> Result<()> {
         host::write(to, host::output_of(self.enter()?.args(["cat", from]))?)
     }
-}
-
-/// Ends the node in `dir` at once. A machine loses what it had not yet written to its disk.
-pub fn pull_plug(dir: &Path) -> Result<()> {
-    if let Some(process) = Process::recall(&dir.join("pid")) {
-        process.kill()?;
-    }
-    cgroups::remove(&dir.join("cgroups"))
 }
 
 /// Makes text one word of a shell command.

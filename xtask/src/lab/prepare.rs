@@ -1,47 +1,18 @@
 //! Work that every scenario would repeat, done once: our layer of the root, and the disks.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::cluster::Cluster;
-use super::install::Lab;
+use super::disk::Disk;
 use super::kind::{Choice, Kind, Runtime};
 use super::node::Node;
+use super::place::Lab;
 use super::{host, layer, machine, namespaces};
 
-/// What a new node's disk holds.
-#[derive(Clone, Copy)]
-pub enum Disk {
-    /// Debian and our layer.
-    Bare,
-    /// And every image, imported into the runtime.
-    Plain,
-    /// And all that kubeadm writes for `cp1` before the kubelet starts.
-    ControlPlane,
-    /// And the memory of a `cp1` that is Ready. Only machines have it: they take minutes to get there.
-    Running,
-}
-
 impl Disk {
-    fn dir(self, lab: &Lab) -> PathBuf {
-        lab.prepared.join(match self {
-            Self::Bare => "bare",
-            Self::Plain => "plain",
-            Self::ControlPlane => "control-plane",
-            Self::Running => "running",
-        })
-    }
-
-    pub fn copy_to(self, lab: &Lab, node: &Path) -> Result<()> {
-        match lab.choice.kind() {
-            Kind::Namespaces => namespaces::copy_disk(lab, &self.dir(lab), node),
-            Kind::Machine => machine::copy_disk(lab, &self.dir(lab), node),
-        }
-    }
-
     /// Takes over the disk of `node`, less the logs of its making.
     fn save(self, lab: &Lab, node: &Node) -> Result<()> {
         node.run("journalctl --relinquish-var; rm -r /var/log/journal/*")?;
@@ -69,6 +40,7 @@ pub fn fingerprint(choice: &Choice) -> Result<String> {
         hash.update(fs::read(host::asset("machine.sh"))?);
     }
     hash.update(include_str!("prepare.rs"));
+    hash.update(include_str!("disk.rs"));
     hash.update(include_str!("layer.rs"));
     hash.update(include_str!("image.rs"));
     hash.update(include_str!("../oci.rs"));

@@ -1,11 +1,9 @@
 //! A step is a promise: runs each printed command that destroys nothing, on its node.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::inquest::{Report, Trial};
+use super::inquest::{Printed, Report, Trial};
 use super::node::{Node, quote};
 
 /// How the shell and the tools refuse a command that is not well formed, or not there. A command
@@ -26,13 +24,6 @@ const REFUSALS: [&str; 14] = [
     "unrecognized option",
     "usage:",
 ];
-
-#[derive(PartialEq)]
-pub struct Printed {
-    /// The node's folder.
-    node: PathBuf,
-    command: String,
-}
 
 impl Trial<'_> {
     /// `nodes` are those of the report. A step that names none of them is run on the first.

@@ -12,8 +12,8 @@ use anyhow::{Context, Result, ensure};
 use super::cluster::Cluster;
 use super::host;
 use super::inquest::Trial;
-use super::install::Lab;
 use super::kind::Choice;
+use super::place::Lab;
 use super::scenarios::{self, Scenario};
 
 #[derive(clap::Args)]

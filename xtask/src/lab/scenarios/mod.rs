@@ -29,7 +29,7 @@ use std::fmt;
 use anyhow::Result;
 pub use other_tools::SOS_REPORT;
 
-use super::inquest::Trial;
+use super::inquest::{Fault, Trial};
 use super::kind::{Choice, Kind, Runtime};
 
 pub struct Scenario {
@@ -39,15 +39,6 @@ pub struct Scenario {
     /// Nothing, unless the scenario leaves the capture of a broken cluster.
     pub fault: Option<Fault>,
     pub run: fn(&Trial) -> Result<()>,
-}
-
-/// What a verdict must show of a fault, also when no class names it.
-#[derive(Clone, Copy, Default)]
-pub struct Fault {
-    /// Each component that may be named as the deepest one that is not well.
-    pub component: &'static [&'static str],
-    /// Strings from the line or fact that decides it. One is enough.
-    pub deciding: &'static [&'static str],
 }
 
 const fn fault(

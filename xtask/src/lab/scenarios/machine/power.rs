@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use crate::lab::inquest::{Expected, Trial};
-use crate::lab::node::{self, Node};
+use crate::lab::node::Node;
+use crate::lab::power::pull_plug;
 
 fn cut(node: &Node) -> Result<()> {
-    node::pull_plug(node.dir())?;
+    pull_plug(node.dir())?;
     node.power_on()
 }
 
