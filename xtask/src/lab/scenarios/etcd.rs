@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Scenario, fault};
+use crate::lab::host;
 use crate::lab::inquest::{Expected, Trial};
 use crate::lab::kubernetes::MANIFESTS;
 use crate::lab::node::Node;
@@ -106,9 +107,16 @@ fn member_wiped(trial: &Trial) -> Result<()> {
     cp.wait(&format!(
         "! ctr -n k8s.io tasks ls | grep -q {old} && etcdctl endpoint health"
     ))?;
-    cp.run("rm -r /var/lib/etcd/member")?;
-    cp.kill_container("etcd")?;
-    cp.wait_for_log("etcd", "is out of range")?;
+    // A leader that was elected meanwhile does not know what the member had, and just sends it all again.
+    let has_died = "grep -q 'is out of range' /var/log/pods/*/etcd/*.log";
+    host::wait_for("a wipe with no election", || {
+        cp.run("rm -r /var/lib/etcd/member")?;
+        cp.kill_container("etcd")?;
+        cp.wait(&format!(
+            "{has_died} || {{ [ -d /var/lib/etcd/member ] && etcdctl endpoint health; }}"
+        ))?;
+        cp.holds(has_died)
+    })?;
     trial.linger(20)?;
     let report = trial.diagnose(&[&cp], Expected::Verdict("etcd-member-data-lost", "cp1"))?;
     trial.follow(&report, 0, &second)?;
