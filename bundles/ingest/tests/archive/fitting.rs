@@ -175,25 +175,30 @@ fn word(number: i64) -> String {
     String::from_iter(digits.iter().map(|it| char::from(it - b'0' + b'a')))
 }
 
-#[test]
-fn the_record_with_which_the_failure_began_stays_among_those_of_its_signal() {
+/// What a bundle of 3 kB keeps of a kubelet's log of `count` records.
+fn kept(wordings: Wordings, count: i64, text: impl Fn(i64) -> String) -> Vec<String> {
     let options = Options {
         max_size: Some(3_000),
-        wordings: Some(Wordings {
-            other: vec!["is forbidden".into()],
-            since: Some(second(500)),
-            ..Wordings::default()
-        }),
+        wordings: Some(wordings),
         ..Options::default()
     };
-    let text = |number: i64| format!("{} is forbidden", word(number));
     let (bytes, _) = write(options, |writer| {
         let mut log = writer.log("cp1", Origin::Journal { unit: None });
-        (0..1_000).try_for_each(|number| log.record(&kubelet(number, &text(number))))?;
+        (0..count).try_for_each(|number| log.record(&kubelet(number, &text(number))))?;
         log.finish(Coverage::Whole)
     });
-    let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
-    assert_eq!(texts, [0, 500, 999].map(text));
+    read(&bytes).1.into_iter().map(|line| line.text).collect()
+}
+
+#[test]
+fn the_record_with_which_the_failure_began_stays_among_those_of_its_signal() {
+    let wordings = Wordings {
+        other: vec!["is forbidden".into()],
+        since: Some(second(500)),
+        ..Wordings::default()
+    };
+    let text = |number: i64| format!("{} is forbidden", word(number));
+    assert_eq!(kept(wordings, 1_000, text), [0, 500, 999].map(text));
 }
 
 #[test]
@@ -203,20 +208,10 @@ fn a_cited_log_with_too_many_signals_keeps_what_is_cited_and_its_last_repeat() {
         _ => format!("{} is forbidden", word(number)),
     };
     let others = (1..250).chain(251..500).map(text);
-    let options = Options {
-        max_size: Some(3_000),
-        wordings: Some(Wordings {
-            cited: vec![text(0)],
-            other: others.chain(["is expired".into()]).collect(),
-            since: None,
-        }),
-        ..Options::default()
+    let wordings = Wordings {
+        cited: vec![text(0)],
+        other: others.chain(["is expired".into()]).collect(),
+        since: None,
     };
-    let (bytes, _) = write(options, |writer| {
-        let mut log = writer.log("cp1", Origin::Journal { unit: None });
-        (0..500).try_for_each(|number| log.record(&kubelet(number, &text(number))))?;
-        log.finish(Coverage::Whole)
-    });
-    let texts: Vec<_> = read(&bytes).1.into_iter().map(|line| line.text).collect();
-    assert_eq!(texts, [0, 250, 499].map(text));
+    assert_eq!(kept(wordings, 500, text), [0, 250, 499].map(text));
 }
