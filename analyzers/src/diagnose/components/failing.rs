@@ -3,20 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use inquest_model::ProbeTarget;
 use inquest_model::components::{Component, Role};
-use inquest_model::{Coverage, ProbeTarget};
 
-use super::deciding::Candidates;
+use super::outage::Outage;
 use super::{Node, Status, shared};
-use crate::diagnose::episodes::{Episode, State, Stretch};
+use crate::diagnose::episodes::Episode;
 use crate::diagnose::health::Vitals;
 use crate::diagnose::incident::Incident;
-use crate::diagnose::lives::{Said, Subject, pod_named_in};
-use crate::diagnose::signals::{Level, Peer, Writer};
+use crate::diagnose::lives::{Said, Subject};
+use crate::diagnose::signals::Level;
 use crate::report::{ComponentState, Function};
-
-/// An error that began this many seconds before the outage may still be its cause.
-const LEAD: f64 = 60.0;
 
 /// The statuses, with those of the components that fail.
 pub(crate) fn with_failing(
@@ -180,131 +177,13 @@ fn failing(
         status.facts.set("container", container);
     }
 
-    let is_own = |it: &&Episode| {
-        it.component.as_ref().is_none_or(|it| it.id == component.id)
-            || it.down().contains(&function)
+    let outage = Outage {
+        node,
+        vitals,
+        component,
+        function,
+        trouble,
     };
-    let functions = match component.role {
-        Role::Kubelet => vec![function, Function::Api, Function::Registration],
-        _ => vec![function],
-    };
-    // An error is harmless if the function worked after it, as with errors during start-up.
-    let is_outlived = |stretch: &Stretch, state: State| {
-        state != State::Ongoing && vitals.worked_after(node.name, function, &stretch.last)
-    };
-    let troubles = Vec::from_iter(
-        functions
-            .iter()
-            .flat_map(|it| vitals.trouble(node.name, *it))
-            .filter(|it| is_own(it) && !is_outlived(&it.stretch, it.state)),
-    );
-    let logged = troubles.iter().filter(|it| !it.last().in_snapshot());
-    status.since = logged
-        .map(|it| it.first())
-        .min_by_key(|it| it.key())
-        .cloned();
-
-    let mut lines = Candidates::new(node.incident.rules);
-    // What began with the outage and goes on to the end explains it best.
-    let fit = |stretch: &Stretch, state: State| {
-        let lead = status
-            .since
-            .as_ref()
-            .and_then(|since| stretch.first.mark.seconds_until(since));
-        let has_ceased = state != State::Ongoing && trouble.coverage != Coverage::Excerpt;
-        -5 * i32::from(lead.is_some_and(|lead| lead > LEAD)) - 4 * i32::from(has_ceased)
-    };
-    let is_its = |it: &Option<Arc<Component>>| it.as_ref().is_some_and(|it| it.id == component.id);
-    for episode in troubles.iter().filter(|it| !it.last().in_snapshot()) {
-        let bonus =
-            2 + i32::from(is_its(&episode.component)) + fit(&episode.stretch, episode.state);
-        lines.add(&Said::of_stretch(&episode.stretch, Level::Error), bonus);
-    }
-    for episode in node
-        .incident
-        .episodes
-        .iter()
-        .filter(|it| it.node == *node.name && is_its(&it.component))
-    {
-        if episode.is_open()
-            && episode.down().is_empty()
-            && !episode.last().in_snapshot()
-            && !episode.is_of_a_workload()
-            && (episode.peer != Peer::Registry || function == Function::Runtime)
-        {
-            // The kubelet has many jobs, and its other troubles are seldom why it fails at this one.
-            let bonus = if component.role == Role::Kubelet {
-                -2
-            } else {
-                4
-            };
-            lines.add(
-                &Said::of_stretch(&episode.stretch, Level::Error),
-                bonus + fit(&episode.stretch, episode.state),
-            );
-        }
-    }
-    // Where only a probe shows the failure, nothing ties it to an error that ceased long before.
-    let is_stale = |stretch: &Stretch, state: State| {
-        let age = stretch.last.seconds_until(trouble.last());
-        status.since.is_none() && state != State::Ongoing && age.is_some_and(|it| it > LEAD)
-    };
-    for group in node
-        .incident
-        .errors
-        .iter()
-        .filter(|it| it.node == *node.name && it.state != State::Recovered)
-        .filter(|it| !is_outlived(&it.stretch, it.state) && !is_stale(&it.stretch, it.state))
-    {
-        let is_of_a_workload =
-            component.role <= Role::Kubelet && pod_named_in(&group.stretch.first.text).is_some();
-        if (is_its(&group.component) || group.writer == Writer::Unknown) && !is_of_a_workload {
-            lines.add(
-                &Said::of_stretch(&group.stretch, group.level.min(Level::Error)),
-                fit(&group.stretch, group.state),
-            );
-        }
-    }
-    // A runtime says once, at its start, that a plugin did not load, and runs on without it.
-    if let Some(life) = node
-        .program(component)
-        .filter(|_| component.role == Role::Runtime)
-    {
-        let (attempt, before) = (life.last(), life.attempts.iter().rev().nth(1));
-        let is_at_start = |said: &&Said| {
-            attempt
-                .first
-                .seconds_until(&said.last)
-                .is_some_and(|it| it < 5.0)
-                && said.level > Level::Info
-                && before.is_none_or(|it| it.said.iter().all(|usual| usual.key != said.key))
-        };
-        let began_then = (status.since.as_ref()).is_none_or(|since| {
-            attempt
-                .first
-                .seconds_until(since)
-                .is_some_and(|it| it < LEAD)
-        });
-        for said in attempt
-            .said
-            .iter()
-            .filter(is_at_start)
-            .filter(|_| began_then)
-        {
-            lines.add(said, 2);
-        }
-    }
-    // A network plugin that never had a container is known only by the name of its pod.
-    let table = &node.incident.rules.components;
-    let is_a_plugin = |pod: &str| {
-        let own = table.of_pod(pod, node.name);
-        own.is_some_and(|it| it.role == Role::PodNetwork)
-    };
-    let is_its_pod = |pod: &str| {
-        component.runs_in(pod, node.name) || component.role == Role::PodNetwork && is_a_plugin(pod)
-    };
-    lines.add_complaints(node, is_its_pod, status.since.as_ref(), -1);
-    lines.add_nameless(node);
-    status.lines = lines.best();
+    (status.since, status.lines) = outage.explain();
     status
 }

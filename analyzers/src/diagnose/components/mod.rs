@@ -10,6 +10,7 @@ mod failing;
 mod killed;
 mod listed;
 mod logs;
+mod outage;
 mod pods;
 mod shared;
 mod stalled;

@@ -169,9 +169,8 @@ fn accounted_for<'a>(
     let works = |&function: &Function| {
         vitals.health(node, function) == Health::Up && vitals.down().all(|it| it.1 != function)
     };
-    let is_contained = incident.is_live(node) && class.page.breaks.iter().all(works);
-    let travels = !is_contained
-        && (is_wide || (incident.may_host_api(node) && reach.contains(&Function::Api)));
+    let may_travel = is_wide || (incident.may_host_api(node) && reach.contains(&Function::Api));
+    let travels = may_travel && !(incident.is_live(node) && class.page.breaks.iter().all(works));
     let down = vitals.down().map(|(other, function, _)| (other, function));
     down.filter(move |&(other, function)| {
         let shared = function >= Function::Api || (function == Function::Etcd && is_wide);
