@@ -103,6 +103,15 @@ impl Hold {
         }
         self.drop_until(room, most, |worth| worth == Worth::Nothing);
         self.thin_until(room, Level::Signals, archive)?;
+        self.thin_oversized(room, most, archive)?;
+        self.drop_until(room, most, |worth| worth < Worth::Cited);
+        self.thin_until(room, Level::Cited, archive)?;
+        self.drop_until(room, most, |_| true);
+        Ok(())
+    }
+
+    /// A log that could not fit even alone would be dropped first, whatever it is worth.
+    fn thin_oversized(&mut self, room: u64, most: u64, archive: &mut Archive) -> io::Result<()> {
         for level in [Level::Short, Level::Cited] {
             for at in 0..self.segments.len() {
                 if self.cost > room && !self.fits_alone(at, most) {
@@ -110,9 +119,6 @@ impl Hold {
                 }
             }
         }
-        self.drop_until(room, most, |worth| worth < Worth::Cited);
-        self.thin_until(room, Level::Cited, archive)?;
-        self.drop_until(room, most, |_| true);
         Ok(())
     }
 

@@ -102,7 +102,7 @@ struct Line {
     /// None if its message is no reason to keep it.
     message: Option<u64>,
     matters: bool,
-    /// At the last level, what stays are these and the repeats of their messages.
+    /// Set only at [`Level::Cited`].
     is_cited: bool,
     since_boot: usize,
 }
@@ -157,12 +157,22 @@ pub fn choose(
     });
 
     if level == Level::Cited {
-        let cited = all.iter().filter(|line| line.is_cited);
-        let cited = BTreeSet::from_iter(cited.map(|line| line.message));
-        for line in all.iter_mut().filter(|line| !cited.contains(&line.message)) {
-            line.message = None;
-        }
+        forget_uncited(&mut all);
     }
+    (edges(&all, level, ends_log), worth)
+}
+
+/// Leaves a reason to stay only to the cited lines and to the repeats of their messages.
+fn forget_uncited(all: &mut [Line]) {
+    let cited = all.iter().filter(|line| line.is_cited);
+    let cited = BTreeSet::from_iter(cited.map(|line| line.message));
+    for line in all.iter_mut().filter(|line| !cited.contains(&line.message)) {
+        line.message = None;
+    }
+}
+
+/// The numbers of the cited lines, and of those at an end of a message's run, a boot or the log.
+fn edges(all: &[Line], level: Level, ends_log: bool) -> Vec<u64> {
     let (start, end) = match level {
         Level::Older => (50, (all.len() / 4).max(20)),
         Level::Repeats => (50, 20),
@@ -188,7 +198,7 @@ pub fn choose(
             kept.push(line.number);
         }
     }
-    (kept, worth)
+    kept
 }
 
 fn is_trouble(record: &Record<'_>) -> bool {
