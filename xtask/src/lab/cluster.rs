@@ -10,6 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::disk::Disk;
+use super::kind::Kind;
 use super::node::Node;
 use super::place::{self, Lab};
 use super::process::Process;
@@ -78,7 +79,7 @@ impl Cluster {
         let address = format!("{NETWORK}.{number}");
         fs::create_dir(&dir)?;
         disk.copy_to(&self.lab, &dir)?;
-        if matches!(disk, Disk::Plain) {
+        if self.lab.choice.kind() == Kind::Machine && matches!(disk, Disk::Plain) {
             host::write(&dir.join(machine::LESSER), "")?;
         }
 
