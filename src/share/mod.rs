@@ -72,6 +72,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         .key_file(&args.inputs, Some(&outputs.bundle))?;
     let (rules, read) = (args.rules.load()?, args.read.options());
     let inputs = inputs::open(&args.inputs, &args.read)?;
+    // This starts a thread that stays. After a reading, it would get the heap that the reading's
+    // thread has left, and keep that from the next one.
+    let name = || outputs.bundle.display().to_string();
+    let partial = outputs.begin().with_context(name)?;
 
     // The snapshot goes first into a bundle, and names must be known before they are replaced,
     // so the input is read twice.
@@ -89,8 +93,6 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         (outcome(&report), wordings(&diagnosis, &report))
     };
     let evidence = diagnosis.into_evidence();
-    let name = || outputs.bundle.display().to_string();
-    let partial = outputs.begin().with_context(name)?;
     let options = archive::Options {
         packing: outputs.packing,
         max_size: args.max_size,
@@ -220,11 +222,9 @@ fn warn(summary: &Summary, before: &str, after: &str) -> std::io::Result<()> {
     });
     let lost: Vec<_> = lost.collect();
     for gap in lost.iter().take(LISTED_GAPS) {
-        writeln!(
-            err,
-            "Left out: {}",
-            inert(&format!("{}: {}", gap.source, gap.why))
-        )?;
+        let node = gap.node.as_ref().map(|node| format!(" on {node}"));
+        let what = format!("{}{}: {}", gap.source, node.unwrap_or_default(), gap.why);
+        writeln!(err, "Left out: {}", inert(&what))?;
     }
     if lost.len() > LISTED_GAPS {
         let more = lost.len() - LISTED_GAPS;
