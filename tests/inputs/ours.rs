@@ -2,7 +2,7 @@
 
 use std::io::Read as _;
 
-use inquest_model::{Listing, Probe, ProbeTarget, Snapshot};
+use inquest_model::{Boot, Listing, Probe, ProbeTarget, Snapshot};
 use jiff::Timestamp;
 
 use crate::pack::{WRITTEN, bundle};
@@ -51,6 +51,35 @@ fn several_inputs_are_one_incident() {
     assert!(read.line("cp1 1").stream.file.starts_with("early/"));
     assert!(read.line("cp1 2").stream.file.starts_with("late/"));
     assert_eq!(read.line("pasted").node, "cp1");
+}
+
+#[test]
+fn one_node_name_is_one_machine_unless_two_ran_under_it_at_once() {
+    let collected = |boots: &[&str], booted: i64, taken: i64| {
+        let mut snapshot = Snapshot::named("cp1");
+        snapshot.host.booted = Timestamp::from_second(WRITTEN + booted).ok();
+        snapshot.taken = Timestamp::from_second(WRITTEN + taken).ok();
+        snapshot.boots = Listing::whole(boots.iter().map(|id| Boot {
+            id: (*id).into(),
+            ..Boot::default()
+        }));
+        named(&format!("at-{taken}"), &bundle(snapshot, 1))
+    };
+    let with_first = |other| try_read(&[collected(&["a"], 0, 100), other]);
+    for (why, again) in [
+        ("the same boot", collected(&["a"], 0, 200)),
+        ("a volatile journal", collected(&["b"], 150, 200)),
+        ("a clock that went back", collected(&["a", "b"], 50, 200)),
+        ("no journal", collected(&[], 0, 200)),
+    ] {
+        let assumptions = with_first(again).expect(why).evidence.assumptions;
+        assert!(assumptions[0].what.contains("one machine"), "{why}");
+    }
+    let copy = with_first(collected(&["a"], 0, 100)).unwrap();
+    assert_eq!(copy.evidence.assumptions, []);
+
+    let error = with_first(collected(&["b"], 50, 200)).err().unwrap();
+    assert!(error.why.contains("two different machines"), "{error}");
 }
 
 #[test]

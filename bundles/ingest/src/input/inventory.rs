@@ -58,8 +58,8 @@ impl Inventory {
             let walked = taker.refusal.take().map_or(walked, Err);
             walked.map_err(|why| input.error(why))?;
             for (_, reader) in taker.bundles.drain(..) {
-                taker.output.add_bundle(reader.finish());
-                taker.output.check_room().map_err(|why| input.error(why))?;
+                let added = taker.output.add_bundle(reader.finish());
+                added.map_err(|why| input.error(why))?;
             }
         }
         // A folder or an archive with one file is a way to name that file.

@@ -1,6 +1,30 @@
 //! Joins two snapshots of one node.
 
-use inquest_model::{Extent, Listing, Snapshot};
+use inquest_model::{Assumption, Extent, Listing, Snapshot};
+
+/// What it takes to join two collections under one node name. The error says that they are of two
+/// machines: joined, a healthy one would pass for the other's recovery.
+pub(super) fn as_one_machine(a: &Snapshot, b: &Snapshot) -> Result<Option<Assumption>, String> {
+    let shares_a_boot = (a.boots.iter()).any(|it| b.boots.iter().any(|other| other.id == it.id));
+    let running = |it: &Snapshot| {
+        let has_boots = !it.boots.items.is_empty();
+        it.host.booted.zip(it.taken).filter(|_| has_boots)
+    };
+    let ran_together = (running(a).zip(running(b))).is_some_and(|(a, b)| a.0 < b.1 && b.0 < a.1);
+    if ran_together && !shares_a_boot {
+        return Err(format!(
+            "two different machines have the node name {}. Give each cluster's bundles to a \
+             command of its own, or compare them with `inquest fleet`",
+            a.node
+        ));
+    }
+    Ok((a.taken != b.taken).then(|| Assumption {
+        what: "Bundles with the same node name were taken to be of one machine, in the state of \
+               the latest."
+            .into(),
+        option: None,
+    }))
+}
 
 /// Adds to a snapshot. Where both have a whole listing, that of the later one stands.
 pub(super) fn merge(known: &mut Snapshot, mut other: Snapshot) {

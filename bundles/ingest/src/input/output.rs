@@ -14,7 +14,7 @@ use inquest_redact::Redactor;
 use jiff::Timestamp;
 
 use super::limits::{GAPS, Limits};
-use super::merge::merge;
+use super::merge::{as_one_machine, merge};
 use super::offsets;
 use super::repeats::Repeats;
 use super::values::Values;
@@ -157,13 +157,19 @@ impl<'s> Output<'s> {
         self.records.whole.remember = remember;
     }
 
-    pub fn add_bundle(&mut self, evidence: Evidence) {
+    /// The error says that it does not belong with the bundles before it.
+    pub fn add_bundle(&mut self, evidence: Evidence) -> Result<(), String> {
         for snapshot in evidence.nodes {
+            if let Some(known) = self.collected.get(&snapshot.node) {
+                let assumed = as_one_machine(known, &snapshot)?;
+                self.reading.assumptions.extend(assumed);
+            }
             add(&mut self.collected, snapshot);
         }
         self.reading.gaps.extend(evidence.gaps);
         self.reading.assumptions.extend(evidence.assumptions);
         self.anonymized |= evidence.anonymized;
+        self.check_room()
     }
 
     pub fn add_state(&mut self, snapshot: Snapshot) {
