@@ -510,3 +510,24 @@ fn a_failed_probe_is_not_put_down_to_an_error_that_ceased_long_before() {
         assert_eq!(summary.contains("sprocket"), is_quoted, "{summary}");
     }
 }
+
+#[test]
+fn a_stop_over_a_probe_follows_from_a_plain_fault_of_that_component() {
+    let id = "0123456789abcdef";
+    let stop = format!(r#"msg="StopContainer for \"{id}\" with timeout 30 (s)""#);
+    for state in ["running", "exited"] {
+        let mut etcd = container("etcd", "etcd-node-a", "kube-system", state);
+        (etcd["id"], etcd["created"]) = (json!(id), json!(ago(500)));
+        (etcd["finished"], etcd["exit_code"]) = (json!(ago(1)), json!(0));
+        for (said, class) in [
+            ("8e9e became candidate at term 2", "etcd-quorum-lost"),
+            ("wal: sync duration of 2.1s", "component-stopped"),
+            ("all is well", "component-stopped"),
+        ] {
+            let mut log = Vec::from_iter((3..100).rev().map(|age| (age, "etcd", said)));
+            log.push((2, "containerd", &stop));
+            let report = report(with_pod("etcd", json!([etcd])), &log);
+            assert_eq!(verdict(&report), Some(class), "{state}: {said}");
+        }
+    }
+}

@@ -43,6 +43,8 @@ pub(crate) struct Status {
     pub how: String,
     /// The state needs no line to explain it: a signal froze the process, or it ran out of memory.
     pub is_self_evident: bool,
+    /// The kubelet stopped it over a probe, which may have failed with good reason.
+    pub failed_a_probe: bool,
     /// The line or snapshot item that shows the state, and a summary of it.
     pub shown: (Sighting, String),
     /// The start of the outage, where that is known.
@@ -146,6 +148,7 @@ impl Status {
             state,
             how: how.to_owned(),
             is_self_evident: false,
+            failed_a_probe: false,
             shown: (shown, format!("{} {how}", component.name())),
             since: None,
             lines: Vec::new(),

@@ -133,14 +133,16 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
             Some(*it) == root.fails_at || own.contains(it) || is_deeper(it) || is_either(it)
         });
     }
-    let breaks_it = candidate.reach.iter().any(|it| own.contains(it))
-        || role > Role::KubeApiserver && found.harm == Harm::Certain;
+    let reaches_it = candidate.reach.iter().any(|it| own.contains(it));
+    let breaks_it = reaches_it || role > Role::KubeApiserver && found.harm == Harm::Certain;
     let is_of_the_host =
         found.last.in_snapshot() || matches!(found.writer, Writer::Kernel | Writer::Systemd);
     let is_its_state =
         page.follows.iter().any(|it| own.contains(it)) && matches!(role, Role::Runtime | Role::Vip);
     if root.state == ComponentState::Stopped || root.is_frozen() {
-        return is_its_state;
+        // Whatever plainly keeps it from its job also makes its probe fail.
+        return is_its_state
+            || root.failed_a_probe && reaches_it && found.direct && !is_effect(candidate, root);
     }
     let has_no_reason = telling.is_none()
         || root.state == ComponentState::NotStarted && found.direct && page.follows.is_empty();

@@ -67,6 +67,7 @@ impl Pod<'_> {
             .map(|it| format!("attempt {it} of "))
             .unwrap_or_default();
         status.shown.1 = format!("{attempt}`{}` exited{code}", ended.name);
+        status.failed_a_probe = was_told && state == State::Stopped;
         status.since = self.outage(ended);
         let mut lines = self.complaints(
             self.node.moment(ended.created).as_ref(),

@@ -120,6 +120,7 @@ impl Pod<'_> {
             how,
             request.stretch.first.clone(),
         );
+        status.failed_a_probe = true;
         status.since = Some(request.first().clone());
         status.lines = self
             .complaints(self.node.moment(container.created).as_ref(), 0)
