@@ -1,9 +1,11 @@
-//! Cause over symptom, on pasted logs.
+//! Cause over symptom, mostly on pasted logs.
 
 use inquest_analyzers::report::{Confidence, Reason, Status};
 use inquest_analyzers::views::render;
 use inquest_analyzers::{RuleText, Rules};
+use inquest_model::ProbeOutcome;
 
+use crate::made_up::{judge, node};
 use crate::{RULES, analyze, fixture, incident, verdict};
 
 fn kubelet(time: &str, level: char, message: &str) -> String {
@@ -302,4 +304,22 @@ fn a_drift_between_etcds_members_is_not_why_they_have_no_leader() {
     let report = log(&[drift, "/health error; no leader (status code 503)"]);
     assert_eq!(verdict(&report), Some("etcd-quorum-lost"));
     assert!(report.findings.iter().any(|it| it.class == "clock-skew"));
+}
+
+#[test]
+fn a_slow_disk_is_why_etcd_has_no_leader_only_while_it_is_still_slow() {
+    for sign in [
+        "wal: sync duration of 2.1s, expected less than 1s",
+        "etcdserver: failed to send out heartbeat on time",
+    ] {
+        for (until, class) in [(5, "etcd-slow-disk"), (120, "etcd-quorum-lost")] {
+            let signs = [until + 10, until + 5, until].map(|age| (age, "etcd", sign));
+            let elections = ["8e9e became candidate at term 2", "etcdserver: no leader"];
+            let elections = (1..100).flat_map(|age| elections.map(|text| (age, "etcd", text)));
+            let mut log = Vec::from_iter(elections.chain(signs));
+            log.sort_by_key(|line| -line.0);
+            let report = judge(vec![node(ProbeOutcome::Answered)], &[("node-a", &log)]);
+            assert_eq!(verdict(&report), Some(class), "{sign}");
+        }
+    }
 }

@@ -8,6 +8,7 @@ use inquest_model::components::Role;
 use super::naming;
 use super::weigh::Candidate;
 use crate::diagnose::components::{Fault, Line, Status};
+use crate::diagnose::episodes::State;
 use crate::diagnose::incident::{Incident, may_be_same};
 use crate::diagnose::rules::format::Harm;
 use crate::diagnose::signals::Peer;
@@ -221,6 +222,11 @@ pub(super) fn by_fault<'c, 'a, 's>(
 
 fn explains(incident: &Incident<'_>, one: &Candidate<'_>, other: &Candidate<'_>) -> bool {
     if !one.counts() || one.class.id() == other.class.id() || other.class.causes(one.class) {
+        return false;
+    }
+    // A mere sign that has fallen silent is not why plain trouble goes on.
+    let goes_on = |it: &Candidate<'_>| it.found.state == State::Ongoing;
+    if !one.found.direct && !goes_on(one) && other.found.direct && goes_on(other) {
         return false;
     }
     let near = one.class.page.cluster_wide || may_be_same(&one.found.node, &other.found.node);
