@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::Scenario;
 use crate::lab::cluster::NETWORK;
 use crate::lab::inquest::{Expected, Trial};
+use crate::lab::kind::Kind;
 use crate::lab::node::Node;
 
 pub const SCENARIOS: &[Scenario] = &[Scenario {
@@ -16,7 +17,6 @@ pub const SCENARIOS: &[Scenario] = &[Scenario {
     run: through_a_jump_host,
 }];
 
-const CONNECT_TIMEOUT: u8 = 3;
 const KEY: &str = "/root/key";
 
 fn through_a_jump_host(trial: &Trial) -> Result<()> {
@@ -27,7 +27,12 @@ fn through_a_jump_host(trial: &Trial) -> Result<()> {
     let down = format!("{NETWORK}.22");
 
     trial.install_inquest(&laptop)?;
-    admit(&laptop, &[&jump, &cp, &worker])?;
+    // In seconds. Emulated machines are slow to agree on a key.
+    let timeout = match trial.lab.choice.kind() {
+        Kind::Namespaces => 3,
+        Kind::Machine => 20,
+    };
+    admit(&laptop, &[&jump, &cp, &worker], timeout)?;
     for node in [&cp, &worker] {
         let from = &laptop.address;
         node.run(&format!("iptables -I INPUT -s {from} -j DROP"))?;
@@ -60,7 +65,7 @@ fn through_a_jump_host(trial: &Trial) -> Result<()> {
     let began = Instant::now();
     let said = collect(&[&cp.address, &worker.address, &down], "--strict")?;
     let took = began.elapsed().as_secs_f64();
-    let note = format!("collect and verdict {took:.2} s, connect timeout {CONNECT_TIMEOUT} s");
+    let note = format!("collect and verdict {took:.2} s, connect timeout {timeout} s");
     trial.notes.borrow_mut().push(note);
     ensure!(said.ends_with("exit 1"), "--strict let a missing node pass");
     check_report(trial, &laptop, &down)?;
@@ -87,7 +92,7 @@ fn through_a_jump_host(trial: &Trial) -> Result<()> {
 }
 
 /// Starts sshd on each server, for a user `core` with the laptop's key, and notes its host key.
-fn admit(laptop: &Node, servers: &[&Node]) -> Result<()> {
+fn admit(laptop: &Node, servers: &[&Node], timeout: u8) -> Result<()> {
     let key = laptop.run(&format!(
         "ssh-keygen -q -t ed25519 -N '' -f {KEY}; cat {KEY}.pub"
     ))?;
@@ -106,7 +111,7 @@ fn admit(laptop: &Node, servers: &[&Node]) -> Result<()> {
     // Only the jump host's key is named here, so that the nodes depend on -i.
     let config = format!(
         "StrictHostKeyChecking yes\nUserKnownHostsFile /root/known_hosts\n\
-         ConnectTimeout {CONNECT_TIMEOUT}\nHost {NETWORK}.40\nIdentityFile {KEY}\n"
+         ConnectTimeout {timeout}\nHost {NETWORK}.40\nIdentityFile {KEY}\n"
     );
     laptop.put("/root/config", config)
 }
