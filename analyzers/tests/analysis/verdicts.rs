@@ -323,3 +323,17 @@ fn a_slow_disk_is_why_etcd_has_no_leader_only_while_it_is_still_slow() {
         }
     }
 }
+
+#[test]
+fn an_election_that_has_just_begun_is_too_early_to_tell() {
+    let with_elections = |seconds: i64| {
+        let mut log = vec![(500, "etcd", "8e9e became leader at term 2")];
+        for age in (0..seconds).rev() {
+            log.push((age, "etcd", "8e9e became candidate at term 3"));
+            log.push((age, "etcd", "etcdserver: no leader"));
+        }
+        judge(vec![node(ProbeOutcome::Answered)], &[("node-a", &log)])
+    };
+    assert_eq!(with_elections(3).status, Status::Inconclusive);
+    assert_eq!(verdict(&with_elections(20)), Some("etcd-quorum-lost"));
+}

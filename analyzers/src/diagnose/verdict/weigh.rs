@@ -18,6 +18,9 @@ use crate::report::{Citation, Confidence, Function, Health};
 /// On a starting node, confidence is at most medium until this many times the class's `patience`.
 const UNSURE_FOR: f64 = 5.0;
 
+/// What is normal during a start also comes for this many seconds later on, as an election does.
+const BLIP: f64 = 8.0;
+
 /// One class on one node.
 #[derive(Clone)]
 pub(super) struct Candidate<'a> {
@@ -132,10 +135,11 @@ fn weigh<'a>(
     let age = incident
         .end(node)
         .and_then(|end| found.since.seconds_until(end));
-    let age = age
-        .filter(|_| starting && found.covered && !found.fatal)
-        .unwrap_or(f64::INFINITY);
-    found.early |= counts && age < f64::from(page.patience);
+    let age = age.filter(|_| found.covered && !found.fatal);
+    let is_blip =
+        page.patience > 0 && !found.since.in_snapshot() && age.is_some_and(|age| age < BLIP);
+    let age = age.filter(|_| starting).unwrap_or(f64::INFINITY);
+    found.early |= counts && (is_blip || age < f64::from(page.patience));
     let sure = found.direct
         && found.covered
         && found.state == State::Ongoing
