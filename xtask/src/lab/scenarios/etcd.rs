@@ -8,6 +8,9 @@ use crate::lab::inquest::{Expected, Trial};
 use crate::lab::kubernetes::MANIFESTS;
 use crate::lab::node::Node;
 
+/// On a busy host, a member would call an election whenever a heartbeat is a second late.
+const PATIENT: &str = "--election-timeout=10000";
+
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
         name: "etcd-quota",
@@ -102,7 +105,8 @@ fn member_wiped(trial: &Trial) -> Result<()> {
     let members = members(&[&cp, &second, &third]);
     let old = cp.container("etcd")?;
     cp.run(&format!(
-        r"sed -i 's#^\(.*--initial-cluster\)=.*#\1={members}\n\1-state=existing#' {MANIFESTS}/etcd.yaml"
+        r"sed -i -e 's#^\(.*--initial-cluster\)=.*#\1={members}\n\1-state=existing#' \
+            -e 's#^\( *- \)--name=.*#&\n\1{PATIENT}#' {MANIFESTS}/etcd.yaml"
     ))?;
     cp.wait(&format!(
         "! ctr -n k8s.io tasks ls | grep -q {old} && etcdctl endpoint health"
@@ -178,7 +182,7 @@ fn start_member(peer: &Node, all: &[&Node], state: &str) -> Result<()> {
             --listen-peer-urls {own} --initial-advertise-peer-urls {own} \
             --initial-cluster {} --initial-cluster-state {state} \
             --peer-cert-file /etc/etcd/peer.pem --peer-key-file /etc/etcd/peer.pem \
-            --peer-trusted-ca-file /etc/etcd/ca.crt --peer-client-cert-auth",
+            --peer-trusted-ca-file /etc/etcd/ca.crt --peer-client-cert-auth {PATIENT}",
         peer.name,
         members(all)
     ))
