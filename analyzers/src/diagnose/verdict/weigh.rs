@@ -136,8 +136,9 @@ fn weigh<'a>(
         .end(node)
         .and_then(|end| found.since.seconds_until(end));
     let age = age.filter(|_| found.covered && !found.fatal);
-    let is_blip =
-        page.patience > 0 && !found.since.in_snapshot() && age.is_some_and(|age| age < BLIP);
+    // A log that merely ends may have been saved for its last lines.
+    let may_pass = page.patience > 0 && incident.is_live(node) && !found.since.in_snapshot();
+    let is_blip = may_pass && age.is_some_and(|age| age < BLIP);
     let age = age.filter(|_| starting).unwrap_or(f64::INFINITY);
     found.early |= counts && (is_blip || age < f64::from(page.patience));
     let sure = found.direct
