@@ -3,7 +3,7 @@
 
 use inquest_model::components::Role;
 
-use super::weigh::Candidate;
+use super::weigh::{Candidate, FAILING_LIVE};
 use crate::diagnose::classes::Suspicion;
 use crate::diagnose::components::{Fault, Line, SLACK, Status};
 use crate::diagnose::episodes::State;
@@ -16,8 +16,6 @@ use crate::diagnose::signals::{Level, Peer, Writer};
 use crate::report::{Citation, ComponentState, Confidence, Function};
 use crate::wording::{quote, templates};
 
-/// On a node that was looked at, a component that has failed for fewer seconds may be in a restart.
-const FAILING_LIVE: f64 = 8.0;
 /// Whole logs are read at any moment of a roll-out, in which the API is away for minutes.
 const FAILING_IN_LOGS: f64 = 600.0;
 

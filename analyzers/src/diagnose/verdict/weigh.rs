@@ -18,8 +18,8 @@ use crate::report::{Citation, Confidence, Function, Health};
 /// On a starting node, confidence is at most medium until this many times the class's `patience`.
 const UNSURE_FOR: f64 = 5.0;
 
-/// What is normal during a start also comes for this many seconds later on, as an election does.
-const BLIP: f64 = 8.0;
+/// On a node that was looked at, what has failed for fewer seconds may be a restart or an election.
+pub(super) const FAILING_LIVE: f64 = 8.0;
 
 /// One class on one node.
 #[derive(Clone)]
@@ -138,7 +138,7 @@ fn weigh<'a>(
     let age = age.filter(|_| found.covered && !found.fatal);
     // A log that merely ends may have been saved for its last lines.
     let may_pass = page.patience > 0 && incident.is_live(node) && !found.since.in_snapshot();
-    let is_blip = may_pass && age.is_some_and(|age| age < BLIP);
+    let is_blip = may_pass && age.is_some_and(|age| age < FAILING_LIVE);
     let age = age.filter(|_| starting).unwrap_or(f64::INFINITY);
     found.early |= counts && (is_blip || age < f64::from(page.patience));
     let sure = found.direct
