@@ -165,7 +165,7 @@ pub struct Class {
     /// It is only a hint while one of these is down, because it is normal then.
     #[serde(default)]
     pub normal_without: Vec<Function>,
-    /// The seconds for which it is normal on a node that is starting.
+    /// The seconds for which it is normal on a node that is starting. Later it may be a passing one for 8 s.
     #[serde(default)]
     pub patience: u32,
     /// The facts that tell one fault of this class from another, on any cluster.
