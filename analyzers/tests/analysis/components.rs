@@ -1,58 +1,15 @@
 //! The general path: each component's state, the deepest of them, and its deciding line. No rule
 //! knows any error in here.
 
-use inquest_analyzers::report::{
-    Bearing, ComponentState, Confidence, Function, Health, Report, Status,
-};
+use inquest_analyzers::report::{ComponentState, Confidence, Function, Health, Status};
 use inquest_analyzers::{RuleText, Rules};
-use inquest_model::{Cited, ClockStep, ProbeOutcome, Snapshot};
-use serde_json::{Value, json};
+use inquest_model::ProbeOutcome;
+use serde_json::json;
 
-use crate::made_up::{Log, ago, control_plane, judge, node, whole};
-use crate::{analyze, incident, verdict};
-
-const JAMMED: &str =
-    r#"E0305 09:59:00.0 1 run.go:72] "command failed" err="the flux gate is jammed""#;
-
-fn named(report: &Report) -> (&str, &str) {
-    let verdict = report.verdict.as_ref().expect(&report.summary);
-    (&verdict.class, verdict.facts["component"].as_str().unwrap())
-}
-
-/// A node that is well, with these units beside its kubelet, or in its place.
-fn with_units(units: Value) -> Snapshot {
-    let mut node = node(ProbeOutcome::Answered);
-    node.units.items.splice(..0, whole(units).items);
-    node.units.items.dedup_by_key(|unit| unit.name.clone());
-    node
-}
-
-fn failed(name: &str) -> Value {
-    json!({"name": format!("{name}.service"), "active": "failed", "sub": "failed", "enabled": true})
-}
-
-fn report(node: Snapshot, log: Log) -> Report {
-    judge(vec![node], &[("node-a", log)])
-}
-
-fn container(name: &str, pod: &str, namespace: &str, state: &str) -> Value {
-    json!({
-        "id": format!("{pod}-{state}"), "name": name, "state": state, "attempt": 4, "exit_code": 1,
-        "created": ago(20), "finished": ago(19), "pod": {"name": pod, "namespace": namespace},
-    })
-}
-
-/// A node with one static pod.
-fn with_pod(name: &str, containers: Value) -> Snapshot {
-    let path = format!("/etc/kubernetes/manifests/{name}.yaml");
-    Snapshot {
-        manifests: whole(
-            json!([{"path": path, "name": name, "containers": [name], "modified": ago(600)}]),
-        ),
-        containers: whole(containers),
-        ..node(ProbeOutcome::Answered)
-    }
-}
+use crate::made_up::{
+    JAMMED, ago, container, control_plane, failed, judge, node, report, whole, with_pod, with_units,
+};
+use crate::{analyze, incident, named, verdict};
 
 #[test]
 fn a_disabled_kubelet_is_no_healthy_node() {
@@ -63,6 +20,19 @@ fn a_disabled_kubelet_is_no_healthy_node() {
         &[(900, "kubelet", "I0305 09:45:00.0 1 a.go:1] at work")],
     );
     assert_eq!(named(&report), ("component-stopped", "kubelet"));
+}
+
+#[test]
+fn each_step_for_a_stopped_pod_has_a_command() {
+    let mut etcd = container("etcd", "etcd-node-a", "kube-system", "exited");
+    (etcd["id"], etcd["exit_code"]) = (json!("0123456789abcdef"), json!(0));
+    (etcd["created"], etcd["finished"]) = (json!(ago(500)), json!(ago(1)));
+    let stop = r#"msg="StopContainer for \"0123456789abcdef\" with timeout 30 (s)""#;
+    let report = report(with_pod("etcd", json!([etcd])), &[(2, "containerd", stop)]);
+    assert_eq!(named(&report), ("component-stopped", "etcd"));
+    let steps = report.verdict.unwrap().next_steps;
+    assert!(steps[0].why.contains("kubelet"), "{steps:?}");
+    assert!(steps.iter().all(|it| it.command.is_some()), "{steps:?}");
 }
 
 #[test]
@@ -227,32 +197,6 @@ fn a_long_deciding_line_keeps_its_end() {
             "{text}"
         );
     }
-}
-
-#[test]
-fn a_fault_goes_on_after_the_clock_was_set_back() {
-    let mut node = with_units(json!([failed("kubelet")]));
-    let step = ClockStep {
-        at: ago(100),
-        seconds: -86_400.0,
-    };
-    node.clock_steps.items.push(Cited {
-        value: step,
-        at: Default::default(),
-    });
-    let swap =
-        "F0305 09:59:00.0 1 a.go:1] failed to run Kubelet: running with swap on is not supported";
-    let log = [
-        (
-            -86_000,
-            "kubelet",
-            r#"I0306 09:53:20.0 1 a.go:1] "Successfully registered node""#,
-        ),
-        (60, "kubelet", swap),
-    ];
-    let report = report(node, &log);
-    assert_eq!(verdict(&report), Some("swap-enabled"));
-    assert_eq!(report.history, []);
 }
 
 #[test]
@@ -439,62 +383,6 @@ fn a_last_line_that_only_counts_the_tries_gives_way_to_their_reason() {
 }
 
 #[test]
-fn a_kill_at_its_own_limit_is_the_fault_of_that_component_and_of_none_below_it() {
-    let dead = container(
-        "kube-scheduler",
-        "kube-scheduler-node-a",
-        "kube-system",
-        "exited",
-    );
-    let refusal = r#"E0305 09:59:50.0 1 a.go:1] "Error syncing pod" err="the sprocket is bent" pod="kube-system/kube-scheduler-node-a""#;
-    let kill = "Memory cgroup out of memory: Killed process 70 (kube-scheduler) total-vm:9kB";
-    let log = [
-        (40, "kernel", kill),
-        (20, "kernel", kill),
-        (10, "kubelet", refusal),
-    ];
-    let alone = report(with_pod("kube-scheduler", json!([dead])), &log);
-    assert_eq!(named(&alone), ("out-of-memory", "kube-scheduler"));
-    assert_eq!(alone.findings, []);
-
-    let mut node = with_pod("kube-scheduler", json!([dead]));
-    node.units.items = whole(json!([failed("kubelet")])).items;
-    assert_eq!(named(&report(node, &log)).1, "kubelet");
-}
-
-#[test]
-fn a_kubelet_that_finds_its_certificate_expired_under_a_stepped_clock_tells_of_the_clock() {
-    const DAY: i64 = 86_400;
-    let mut node = with_units(json!([failed("kubelet")]));
-    node.certificates = whole(json!([
-        {"path": "/etc/kubernetes/kubelet.conf", "not_before": ago(401 * DAY), "not_after": ago(36 * DAY)},
-    ]));
-    node.clock_steps = whole(json!([{"at": ago(100), "seconds": 400 * DAY}]));
-    let expired = "E0305 09:59:00.0 1 a.go:1] part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired: 2024-01-29 10:00:00 +0000 UTC";
-    let report = report(node, &[(60, "kubelet", expired), (60, "kubelet", JAMMED)]);
-    assert_eq!(named(&report), ("clock-skew", "kubelet"));
-    assert_eq!(
-        report.verdict.unwrap().changes[0].bearing,
-        Some(Bearing::Cause)
-    );
-}
-
-#[test]
-fn two_elections_that_were_won_at_once_are_no_lost_quorum() {
-    let (called, won) = (
-        "8e9e became candidate at term 2",
-        "8e9e became leader at term 2",
-    );
-    let log = [
-        (500, "etcd", called),
-        (499, "etcd", won),
-        (90, "etcd", called),
-        (89, "etcd", won),
-    ];
-    assert_eq!(report(node(ProbeOutcome::Answered), &log).history, []);
-}
-
-#[test]
 fn a_failed_probe_is_not_put_down_to_an_error_that_ceased_long_before() {
     let error = r#"E0305 09:55:00.0 1 a.go:1] "Failed to ensure a sprocket" err="it is not found""#;
     let mut node = control_plane();
@@ -508,26 +396,5 @@ fn a_failed_probe_is_not_put_down_to_an_error_that_ceased_long_before() {
         let summary = judge(vec![node.clone()], &[("m1", &log)]).summary;
         assert!(summary.contains("cannot use etcd"), "{summary}");
         assert_eq!(summary.contains("sprocket"), is_quoted, "{summary}");
-    }
-}
-
-#[test]
-fn a_stop_over_a_probe_follows_from_a_plain_fault_of_that_component() {
-    let id = "0123456789abcdef";
-    let stop = format!(r#"msg="StopContainer for \"{id}\" with timeout 30 (s)""#);
-    for state in ["running", "exited"] {
-        let mut etcd = container("etcd", "etcd-node-a", "kube-system", state);
-        (etcd["id"], etcd["created"]) = (json!(id), json!(ago(500)));
-        (etcd["finished"], etcd["exit_code"]) = (json!(ago(1)), json!(0));
-        for (said, class) in [
-            ("8e9e became candidate at term 2", "etcd-quorum-lost"),
-            ("wal: sync duration of 2.1s", "component-stopped"),
-            ("all is well", "component-stopped"),
-        ] {
-            let mut log = Vec::from_iter((3..100).rev().map(|age| (age, "etcd", said)));
-            log.push((2, "containerd", &stop));
-            let report = report(with_pod("etcd", json!([etcd])), &log);
-            assert_eq!(verdict(&report), Some(class), "{state}: {said}");
-        }
     }
 }

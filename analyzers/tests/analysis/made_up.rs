@@ -4,12 +4,16 @@ use inquest_analyzers::report::Report;
 use inquest_analyzers::{Diagnosis, Scan};
 use inquest_model::*;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::RULES;
 
 /// Lines of (seconds ago, program, text).
 pub type Log<'a> = &'a [(i64, &'a str, &'a str)];
+
+/// Last words that no rule knows.
+pub const JAMMED: &str =
+    r#"E0305 09:59:00.0 1 run.go:72] "command failed" err="the flux gate is jammed""#;
 
 pub fn ago(seconds: i64) -> Timestamp {
     "2024-03-05T10:00:00Z".parse::<Timestamp>().unwrap() - SignedDuration::from_secs(seconds)
@@ -86,7 +90,7 @@ pub fn covered(
 }
 
 /// A whole listing, from the JSON of its items.
-pub fn whole<T: serde::de::DeserializeOwned>(items: serde_json::Value) -> Listing<T> {
+pub fn whole<T: serde::de::DeserializeOwned>(items: Value) -> Listing<T> {
     Listing::whole(serde_json::from_value::<Vec<T>>(items).unwrap())
 }
 
@@ -158,5 +162,40 @@ pub fn add_pod(node: &mut Snapshot, name: &str, tag: &str, flags: &[&str]) {
         node.containers
             .items
             .extend(whole(json!([container])).items);
+    }
+}
+
+/// A node that is well, with these units beside its kubelet, or in its place.
+pub fn with_units(units: Value) -> Snapshot {
+    let mut node = node(ProbeOutcome::Answered);
+    node.units.items.splice(..0, whole(units).items);
+    node.units.items.dedup_by_key(|unit| unit.name.clone());
+    node
+}
+
+pub fn failed(name: &str) -> Value {
+    json!({"name": format!("{name}.service"), "active": "failed", "sub": "failed", "enabled": true})
+}
+
+pub fn report(node: Snapshot, log: Log) -> Report {
+    judge(vec![node], &[("node-a", log)])
+}
+
+pub fn container(name: &str, pod: &str, namespace: &str, state: &str) -> Value {
+    json!({
+        "id": format!("{pod}-{state}"), "name": name, "state": state, "attempt": 4, "exit_code": 1,
+        "created": ago(20), "finished": ago(19), "pod": {"name": pod, "namespace": namespace},
+    })
+}
+
+/// A node with one static pod.
+pub fn with_pod(name: &str, containers: Value) -> Snapshot {
+    let path = format!("/etc/kubernetes/manifests/{name}.yaml");
+    Snapshot {
+        manifests: whole(
+            json!([{"path": path, "name": name, "containers": [name], "modified": ago(600)}]),
+        ),
+        containers: whole(containers),
+        ..node(ProbeOutcome::Answered)
     }
 }

@@ -11,6 +11,7 @@ mod healthy;
 mod last_words;
 mod leads;
 mod made_up;
+mod named;
 mod snapshots;
 mod verdicts;
 
@@ -34,6 +35,12 @@ fn incident<'r>(rules: &'r Rules, text: &str) -> Diagnosis<'r> {
 
 fn analyze(text: &str) -> Report {
     incident(&RULES, text).report(None)
+}
+
+/// The verdict's class and component.
+fn named(report: &Report) -> (&str, &str) {
+    let verdict = report.verdict.as_ref().expect(&report.summary);
+    (&verdict.class, verdict.facts["component"].as_str().unwrap())
 }
 
 fn verdict(report: &Report) -> Option<&str> {
