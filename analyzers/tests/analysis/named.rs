@@ -109,3 +109,18 @@ fn a_stop_over_a_probe_follows_from_a_plain_fault_of_that_component() {
         }
     }
 }
+
+#[test]
+fn a_denial_counts_through_its_victims_crash_loop_though_the_kubelet_works_on() {
+    let denial = r#"avc:  denied  { search } for  pid=7 comm="etcd" name="member" permissive=0"#;
+    let waits = r#"E0305 09:59:00.0 1 a.go:1] "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" with CrashLoopBackOff: \"back-off 40s restarting failed container=etcd pod=etcd-node-a_kube-system(0f)\"" pod="kube-system/etcd-node-a""#;
+    let works = r#"I0305 09:59:55.0 1 a.go:1] "SyncLoop (PLEG): event for pod" pod="a/b""#;
+    for (age, class) in [(60, "selinux-denied"), (120, "component-not-started")] {
+        let mut log = Vec::from_iter([80, 50, 20].map(|age| (age, "kubelet", waits)));
+        log.extend([age + 10, age].map(|age| (age, "kernel", denial)));
+        log.push((5, "kubelet", works));
+        log.sort_by_key(|line| -line.0);
+        let report = report(with_pod("etcd", json!([])), &log);
+        assert_eq!(verdict(&report), Some(class), "{age}");
+    }
+}

@@ -3,7 +3,7 @@
 
 use inquest_model::components::Role;
 
-use super::weigh::{Candidate, FAILING_LIVE};
+use super::weigh::{Candidate, FAILING_LIVE, victim};
 use crate::diagnose::classes::Suspicion;
 use crate::diagnose::components::{Fault, Line, SLACK, Status};
 use crate::diagnose::episodes::State;
@@ -43,12 +43,9 @@ pub(super) fn names(incident: &Incident<'_>, candidate: &Candidate<'_>, fault: &
         return false;
     }
     let rules = incident.rules;
-    // The kernel names the process that it kills or denies. One that reaches its own limit harms
-    // only those that need it.
-    let victim = found.facts.get("process");
-    let victim = victim.filter(|_| found.writer == Writer::Kernel && found.direct);
+    // A process that reaches its own limit harms only those that need it.
     let is_own_limit = found.facts.get("scope") == Some("own");
-    match victim.and_then(|it| rules.components.of_program(it)) {
+    match victim(rules, found) {
         Some(it) if it.id == root.component.id && root.is_down() => return true,
         Some(it) if it.id == root.component.id => {}
         Some(it) if is_own_limit && it.role > role.min(Role::KubeApiserver) => return false,

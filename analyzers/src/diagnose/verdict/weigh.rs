@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use inquest_model::UNKNOWN_NODE;
+use inquest_model::components::Component;
 
 use crate::diagnose::classes::{self, Suspicion};
 use crate::diagnose::episodes::State;
 use crate::diagnose::health::Vitals;
 use crate::diagnose::incident::{Incident, may_be_same};
-use crate::diagnose::rules::Class;
 use crate::diagnose::rules::format::Harm;
-use crate::diagnose::signals::Peer;
+use crate::diagnose::rules::{Class, Rules};
+use crate::diagnose::signals::{Peer, Writer};
 use crate::report::{Citation, Confidence, Function, Health};
 
 /// On a starting node, confidence is at most medium until this many times the class's `patience`.
@@ -111,6 +112,7 @@ fn weigh<'a>(
         .chain(is_well.then_some(&Function::Kubelet));
     let outlived = found.state == State::Unknown
         && !found.fatal
+        && !is_in_crash_loop(incident, &found)
         && went_on.any(|&it| vitals.worked_after(node, it, &found.last));
     // Logs show health only up to their last sign of life, so a plain fault after that still counts.
     let seems_well = is_well && (incident.is_live(node) || !(found.direct || found.fatal));
@@ -159,6 +161,26 @@ fn weigh<'a>(
         down: [].into(),
         refined: None,
     }
+}
+
+/// The component whose process the kernel kills or denies.
+pub(super) fn victim<'r>(rules: &'r Rules, found: &Suspicion) -> Option<&'r Component> {
+    let process = found.facts.get("process");
+    let process = process.filter(|_| found.writer == Writer::Kernel && found.direct)?;
+    rules.components.of_program(process).map(AsRef::as_ref)
+}
+
+/// Whether its victim was hit within a crash loop that goes on. The kernel is silent between the
+/// attempts, and that the rest of the node works meanwhile refutes nothing.
+fn is_in_crash_loop(incident: &Incident<'_>, found: &Suspicion) -> bool {
+    victim(incident.rules, found).is_some_and(|victim| {
+        incident.open("crash-loop").any(|it| {
+            let container = it.facts.get("container");
+            it.node == found.node
+                && container.is_some_and(|name| victim.containers.iter().any(|it| it == name))
+                && found.last.is_after(it.first())
+        })
+    })
 }
 
 /// What is down, on any node, that a class on this node could have taken down.
