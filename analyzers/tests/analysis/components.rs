@@ -89,6 +89,30 @@ fn a_crash_loop_is_one_between_two_attempts_too_until_the_next_is_overdue() {
 }
 
 #[test]
+fn a_restart_by_hand_is_no_crash_loop() {
+    let name = "kube-scheduler";
+    let attempt = |state| container(name, "kube-scheduler-node-a", "kube-system", state);
+    let led = "I0305 09:59:55.0 1 a.go:1] successfully acquired lease kube-system/kube-scheduler";
+    let led = [(5, name, led)];
+    for (code, restarts, log, is_looping) in [
+        (1, 1, &[][..], true),
+        (0, 1, &[], false),
+        (0, 2, &[], true),
+        (0, 2, &led, false),
+        (1, 2, &led, true),
+    ] {
+        let (mut old, mut new) = (attempt("exited"), attempt("running"));
+        (old["attempt"], old["exit_code"]) = (json!(restarts - 1), json!(code));
+        (old["created"], old["started"]) = (json!(ago(120)), json!(ago(120)));
+        (old["finished"], old["message"]) = (json!(ago(11)), json!(JAMMED));
+        (new["attempt"], new["created"]) = (json!(restarts), json!(ago(10)));
+        let report = report(with_pod(name, json!([old, new])), log);
+        let is_crashing = verdict(&report) == Some("component-crashing");
+        assert_eq!(is_crashing, is_looping, "{code}, {restarts}, {log:?}");
+    }
+}
+
+#[test]
 fn a_manifest_with_no_container_quotes_what_the_kubelet_says_of_that_pod() {
     let complaint = |pod, error| {
         format!(r#"E0305 09:59:00.0 1 a.go:1] "Error syncing pod" err="{error}" pod="{pod}""#)

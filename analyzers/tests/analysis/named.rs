@@ -124,3 +124,40 @@ fn a_denial_counts_through_its_victims_crash_loop_though_the_kubelet_works_on() 
         assert_eq!(verdict(&report), Some(class), "{age}");
     }
 }
+
+#[test]
+fn an_address_that_the_node_still_has_is_not_gone() {
+    for (held, wanted, class) in [
+        ("10.0.0.6", "10.0.0.5", "node-identity-changed"),
+        ("10.0.0.5", "10.0.0.5", "component-crashing"),
+        ("fd00::5", "[fd00::5]", "component-crashing"),
+    ] {
+        let mut node = with_units(json!([failed("etcd")]));
+        node.addresses = whole(json!([{"address": held, "prefix": 24}]));
+        let last = format!(
+            "2024-03-05 09:59:50.0 C | etcdmain: listen tcp {wanted}:2380: bind: cannot assign requested address"
+        );
+        let report = report(node, &[(10, "etcd", &last)]);
+        assert_eq!(named(&report), (class, "etcd"), "{held}");
+    }
+}
+
+#[test]
+fn a_controllers_way_to_the_api_is_mended_once_it_takes_its_lease() {
+    let led = "I0305 09:59:50.0 1 a.go:1] successfully acquired lease kube-system/kube-scheduler";
+    for error in [
+        "proxyconnect tcp: dial tcp 127.0.0.1:3128: connect: connection refused",
+        "x509: certificate signed by unknown authority",
+    ] {
+        let line = format!(
+            r#"E0305 09:59:00.0 1 a.go:1] error retrieving resource lock kube-system/kube-scheduler: Get "https://10.0.0.5:6443/apis": {error}"#
+        );
+        for (leader, is_over) in [("kube-scheduler", true), ("kube-controller-manager", false)] {
+            let mut log = Vec::from_iter((12..90).rev().map(|age| (age, "kube-scheduler", &*line)));
+            log.push((10, leader, led));
+            let report = report(node(ProbeOutcome::Answered), &log);
+            let is_open = report.verdict.is_some() || !report.findings.is_empty();
+            assert_eq!(is_open, !is_over, "{error}: {leader}");
+        }
+    }
+}

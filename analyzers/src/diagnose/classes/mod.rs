@@ -54,6 +54,7 @@ fn triggered(trigger: &Trigger, incident: &Incident<'_>) -> Vec<Suspicion> {
             && (rule.from.is_empty() || episode.writer.is_among(&rule.from))
             && episode.stretch.count >= rule.count
             && trigger.admits(&episode.facts)
+            && !misses_a_held_address(episode, incident)
             && !refuting
                 .iter()
                 .any(|other| may_be_same(&other.node, &episode.node))
@@ -67,4 +68,16 @@ fn triggered(trigger: &Trigger, incident: &Incident<'_>) -> Vec<Suspicion> {
         .filter(fits)
         .map(suspect)
         .collect()
+}
+
+/// A program in a network namespace of its own misses an address that its node still has.
+fn misses_a_held_address(episode: &Episode, incident: &Incident<'_>) -> bool {
+    let is_held = |text: &str| {
+        let address = text.trim_matches(['[', ']']).parse().ok();
+        let node = incident.snapshot(&episode.node);
+        node.is_some_and(|it| it.addresses.iter().any(|it| Some(it.address) == address))
+    };
+    episode.is("address-gone")
+        && incident.is_live(&episode.node)
+        && episode.facts.get("address").is_some_and(is_held)
 }

@@ -68,8 +68,14 @@ impl Pod<'_> {
         };
         // One restart is no loop, unless the last attempt logged a reason or the probe fails.
         let death = self.crashing(previous);
-        let has_reason =
-            death.state == State::Crashing && death.lines.first().is_some_and(Line::is_telling);
+        // A clean end that the kubelet did not ask for is a restart by hand, whatever it logged.
+        let is_clean = death.state == State::Crashing && previous.exit_code == Some(0);
+        if is_clean && self.has_worked(container) == Some(true) {
+            return false;
+        }
+        let has_reason = death.state == State::Crashing
+            && !is_clean
+            && death.lines.first().is_some_and(Line::is_telling);
         let needs = match has_reason && self.awaits_its_lease(container) {
             true => LONG_LIVED,
             false => lived.min(LONG_LIVED) + 3.0,
@@ -83,11 +89,16 @@ impl Pod<'_> {
     /// Whether a scheduler or controller manager still waits for its leader lease. It is idle until
     /// then, so staying up proves nothing.
     fn awaits_its_lease(&self, container: &Container) -> bool {
-        let start = self.node.moment(container.created);
         matches!(
             self.component.role,
             Role::KubeControllerManager | Role::KubeScheduler
-        ) && start.is_some_and(|start| !has_worked_after(self.node, &self.component, &start))
+        ) && self.has_worked(container) == Some(false)
+    }
+
+    /// Whether the logs show it at its job since this attempt was made, if that has a date.
+    fn has_worked(&self, container: &Container) -> Option<bool> {
+        let start = self.node.moment(container.created)?;
+        Some(has_worked_after(self.node, &self.component, &start))
     }
 
     /// The kubelet stops a container whose pod has not changed only when a probe has failed.
