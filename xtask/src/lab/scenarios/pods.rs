@@ -137,6 +137,8 @@ fn imitate_openshift(cp: &Node) -> Result<()> {
 fn fetch(trial: &Trial, node: &Node, name: &str) -> Result<PathBuf> {
     let archive = host::output_of(node.enter()?.args(["tar", "-cC", "/root", name]))?;
     let folder = trial.out.join("through-pods");
+    // An earlier run into the same folder has left bundles of other pods.
+    host::remove(&folder.join(name))?;
     tar::Archive::new(&archive[..]).unpack(&folder)?;
     Ok(folder.join(name))
 }
