@@ -107,7 +107,7 @@ fn a_clock_that_is_seconds_off_is_never_the_sure_cause_of_an_outage() {
 }
 
 #[test]
-fn a_runtime_that_we_may_not_ask_is_not_down() {
+fn a_runtime_that_we_may_not_ask_is_not_down_and_a_slow_one_not_surely() {
     let with_runtime = |answer| {
         let runtime = Runtime {
             name: "containerd".into(),
@@ -123,10 +123,15 @@ fn a_runtime_that_we_may_not_ask_is_not_down() {
         )
     };
     assert_eq!(with_runtime(Answer::Denied).status, Status::NoFailureFound);
-    assert_eq!(
-        verdict(&with_runtime(Answer::Hung)),
-        Some("runtime-unavailable")
-    );
+    for (answer, confidence) in [
+        (Answer::Down, Confidence::High),
+        (Answer::NoCri, Confidence::High),
+        (Answer::Hung, Confidence::Medium),
+    ] {
+        let found = with_runtime(answer).verdict.unwrap();
+        assert_eq!(found.class, "runtime-unavailable");
+        assert_eq!(found.confidence, confidence, "{answer:?}");
+    }
 }
 
 #[test]
