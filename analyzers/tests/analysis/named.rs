@@ -1,10 +1,12 @@
 //! Named classes beside the state of a node's components: which of them is the verdict.
 
 use inquest_analyzers::report::Bearing;
-use inquest_model::{Cited, ClockStep, ProbeOutcome};
+use inquest_model::{Cited, ClockStep, ProbeOutcome, Snapshot};
 use serde_json::json;
 
-use crate::made_up::{JAMMED, ago, container, failed, node, report, whole, with_pod, with_units};
+use crate::made_up::{
+    JAMMED, ago, container, failed, judge, node, report, whole, with_pod, with_units,
+};
 use crate::{named, verdict};
 
 #[test]
@@ -160,4 +162,19 @@ fn a_controllers_way_to_the_api_is_mended_once_it_takes_its_lease() {
             assert_eq!(is_open, !is_over, "{error}: {leader}");
         }
     }
+}
+
+#[test]
+fn a_fault_counts_though_its_sign_came_after_its_node_was_collected() {
+    let signer = container("etcd-signer", "signer", "a", "exited");
+    let bootstrap = Snapshot {
+        node: "node-b".into(),
+        taken: Some(ago(10)),
+        containers: whole(json!([signer])),
+        ..node(ProbeOutcome::Refused)
+    };
+    let refused = "error sending CSR to signer: Post https://api:6443/apis: dial tcp 10.0.0.9:6443: connect: connection refused";
+    let nodes = vec![node(ProbeOutcome::Refused), bootstrap];
+    let report = judge(nodes, &[("node-a", &[(5, "etcd", refused)])]);
+    assert_eq!(verdict(&report), Some("etcd-signer-unavailable"));
 }

@@ -136,7 +136,9 @@ fn weigh<'a>(
         .is_some_and(|&function| !vitals.ever_worked(node, function));
     let age = incident
         .end(node)
-        .and_then(|end| found.since.seconds_until(end));
+        .and_then(|end| found.since.seconds_until(end))
+        // Its first sign may be on another node, which was collected later.
+        .map(|age| age.max(0.0));
     let age = age.filter(|_| found.covered && !found.fatal);
     // A log that merely ends may have been saved for its last lines.
     let may_pass = page.patience > 0 && incident.is_live(node) && !found.since.in_snapshot();
